@@ -134,10 +134,14 @@ bool meeting_poll(void)
     return self.then && (leave_if_over() || (has_waited_long() && meeting_end()));
 }
 
-_Atomic uint64_t *meeting_awaited(uint64_t *count_then)
+uint64_t meeting_attended(void)
 {
-    *count_then = self.begun;
-    return self.then ? minutes() : NULL;
+    return self.then ? self.begun : 0;
+}
+
+bool meeting_is_over(uint64_t number)
+{
+    return (read_minutes() & NUMBER) >= number;
 }
 
 void meetings_adjourn(void)

@@ -29,8 +29,9 @@ void meetings_adjourn(void);
 bool meeting_poll(void);
 bool meeting_end(void); // calls it off, unless it has been held
 
-// The word that counts the meetings which are over, in its lowest bits; NULL unless this rank is in one.
-_Atomic uint64_t *meeting_awaited(uint64_t *count_then);
+// The number of the one that this rank is in, or 0.
+uint64_t meeting_attended(void);
+bool meeting_is_over(uint64_t number); // held, or called off
 
 // Around the reopening of the transports, when no rank is in one.
 uint64_t meetings_save(void);

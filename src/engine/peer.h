@@ -43,6 +43,13 @@ static ALWAYS_INLINE struct peer *peer_of(int process)
     return likely(peer) ? peer : peer_connect(process);
 }
 
+// If only one receive is posted, and for a rank of this node.
+static ALWAYS_INLINE struct peer *peer_of_lone_receive(void)
+{
+    struct peer *peer = engine.lone ? engine.peers[engine.lone->entry.envelope.process] : NULL;
+    return peer && peer->local ? peer : NULL;
+}
+
 // `local` is the peer's, given apart so that it can be a constant.
 static ALWAYS_INLINE void *peer_reserve(struct peer *peer, bool local, size_t bytes)
 {

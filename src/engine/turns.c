@@ -19,13 +19,6 @@ static bool can_wait(const struct channel *channel, uint64_t word)
     return envelope.context & CONTEXT_EXACT && !posted_find(envelope);
 }
 
-// If only one receive is posted, and for a rank of this node.
-static struct channel *lone_source(void)
-{
-    const struct peer *peer = engine.lone ? engine.peers[engine.lone->entry.envelope.process] : NULL;
-    return peer && peer->local ? channel_of(peer->endpoint) : NULL;
-}
-
 static bool poll_unless_it_can_wait(struct channel *channel)
 {
     uint64_t word = ring_peek(&channel->in);
@@ -34,8 +27,8 @@ static bool poll_unless_it_can_wait(struct channel *channel)
 
 static bool poll_for_what_cannot_wait(void)
 {
-    struct channel *source = lone_source();
-    if (source && poll_unless_it_can_wait(source)) return true;
+    const struct peer *source = peer_of_lone_receive();
+    if (source && poll_unless_it_can_wait(channel_of(source->endpoint))) return true;
     // A turn has brought many messages, whose lines can cross together.
     for (int i = 0; i < shm.connected_count; i++) __builtin_prefetch(shm.connected[i]->in.word);
     bool busy = false;
@@ -78,19 +71,24 @@ bool turns_poll(void)
     return (met && ++meetings % MEETINGS_PER_LOOK) || poll_rings() || met;
 }
 
-// A mailbox's `awaited`, if all that this rank waits for is one message from its node, or a meeting: where in
-// the node's memory that will be announced, and with which stamp.
+#define AT_MEETING (UINT64_C(1) << 63)
+
+// A mailbox's `awaited`, if this rank waits for one thing only. For a message from its node, that is where in
+// the node's memory it will be announced, and with which stamp. For a meeting, it is the number.
 static uint64_t sole_need(void)
 {
     if (atomic_load_explicit(engine.unfinished, memory_order_relaxed) != 1) return 0;
-    const struct channel *source = lone_source();
-    uint64_t stamp = source ? source->in.stamp : 0;
-    _Atomic uint64_t *word = source ? source->in.word : meeting_awaited(&stamp);
-    return word ? (uint64_t)((char *)word - node.memory) * (STAMP_MASK + 1) + (stamp & STAMP_MASK) : 0;
+    uint64_t meeting = meeting_attended();
+    if (meeting) return AT_MEETING | meeting;
+    const struct peer *source = peer_of_lone_receive();
+    if (!source) return 0;
+    const struct ring_end *in = &channel_of(source->endpoint)->in;
+    return (uint64_t)((char *)in->word - node.memory) * (STAMP_MASK + 1) + in->stamp;
 }
 
 static bool has_come(uint64_t awaited)
 {
+    if (awaited & AT_MEETING) return meeting_is_over(awaited - AT_MEETING);
     return ring_peek(&(struct ring_end){.word = (void *)(node.memory + awaited / (STAMP_MASK + 1)),
                                         .stamp = awaited & STAMP_MASK});
 }

@@ -150,8 +150,7 @@ static ALWAYS_INLINE struct peer *lone_source(const struct completion *awaited)
         (unlikely(gate.locking) && gate_wanted()))
         return NULL;
     if (awaited != &receive->completion && !(receive->entry.envelope.context & CONTEXT_EXACT)) return NULL;
-    struct peer *peer = engine.peers[receive->entry.envelope.process];
-    return peer && peer->local ? peer : NULL;
+    return peer_of_lone_receive();
 }
 
 static ALWAYS_INLINE void await_answer(struct peer *peer)

@@ -1,34 +1,22 @@
 // ranks: 4
 // labs: 4
 // A slow rank is asked what it is doing, and is never taken to disagree.
-#include "check.h"
+#include "counter.h"
 #include <string.h>
 #include <unistd.h>
 
 enum { LONG = 100000 };
-static MPI_T_pvar_session session;
-static MPI_T_pvar_handle questions;
+static struct counter questions;
 static int out[LONG], in[4 * LONG];
-
-static void count_questions(void)
-{
-    int index, unused;
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &unused);
-    MPI_T_pvar_session_create(&session);
-    CHECK(MPI_T_pvar_get_index("questions", MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &questions, &unused);
-    MPI_T_pvar_start(session, questions);
-}
 
 // Until it has been asked, and then long enough for the other askers and for the answers.
 static void dawdle(int slow_rank)
 {
     if (rank != slow_rank) return;
-    unsigned long long asked = 0;
-    MPI_T_pvar_reset(session, questions);
+    unsigned long long before = counter_read(questions), asked = 0;
     for (int flag, turns_left = 20; turns_left; turns_left -= asked > 0) {
         MPI_Iprobe(0, 0, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
-        MPI_T_pvar_read(session, questions, &asked);
+        asked = counter_read(questions) - before;
         usleep(10000);
     }
 }
@@ -77,7 +65,7 @@ static void others_finish_meanwhile(void)
 int main(void)
 {
     begin();
-    count_questions();
+    questions = counter_start("questions");
     MPI_Comm half, inter;
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &half);
     MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &inter);

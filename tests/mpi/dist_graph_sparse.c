@@ -1,7 +1,7 @@
 // ranks: 1 2 5 64
 // env: WEFT_COLL_ALLTOALL=pairwise
 // MPI_Dist_graph_create brings each edge to its two ends, whoever gave it, and talks to few other ranks.
-#include "check.h"
+#include "counter.h"
 
 enum { MANY = 30000 };
 
@@ -43,29 +43,19 @@ static void everyone_gives_the_same_edge(void)
 // all.
 static void few_ranks_are_met(void)
 {
-    MPI_T_pvar_session session;
-    MPI_T_pvar_handle handle;
-    int index;
-    unsigned long long peers;
-    CHECK(MPI_T_pvar_get_index("peers", MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
-    MPI_T_pvar_session_create(&session);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &(int){0});
-    MPI_T_pvar_start(session, handle);
+    struct counter met = counter_start("peers");
     ring_given_by_strangers(3, 2);
-    CHECK(MPI_T_pvar_read(session, handle, &peers), MPI_SUCCESS);
-    MPI_T_pvar_session_free(&session);
+    unsigned long long peers = counter_stop(met);
     MPI_Allreduce(MPI_IN_PLACE, &peers, 1, MPI_UNSIGNED_LONG_LONG, MPI_SUM, MPI_COMM_WORLD);
     CHECK(peers / size <= 20, 1);
 }
 
 int main(void)
 {
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
     begin();
     few_ranks_are_met();
     for (int shift = 0; shift < 8; shift++) ring_given_by_strangers(shift, shift % 3);
     ring_given_by_strangers(1, size < 64 ? MANY : 1);
     everyone_gives_the_same_edge();
-    MPI_T_finalize();
     return finish();
 }

@@ -1,29 +1,12 @@
 // ranks: 4 7
 // labs: none
 // On a crowded node, a short collective gives the same result whether its meeting is held or called off.
+#include "counter.h"
 #include "crowd.h"
 
 enum { MOST_RANKS = 7, COUNT = 37, CALLS = 4 };
-static MPI_T_pvar_session session;
-static MPI_T_pvar_handle counter;
+static struct counter meetings;
 static MPI_Datatype spaced; // an int, and a gap as long
-
-static unsigned long long meetings_held(void)
-{
-    unsigned long long held;
-    MPI_T_pvar_read(session, counter, &held);
-    return held;
-}
-
-static void count_meetings(void)
-{
-    int index, unused;
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &unused);
-    MPI_T_pvar_session_create(&session);
-    CHECK(MPI_T_pvar_get_index("meetings", MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &counter, &unused);
-    MPI_T_pvar_start(session, counter);
-}
 
 // One of the four, with values that tell the round, the sender and the receiver. Odd ranks' blocks have gaps.
 static void call_and_check(int call, int round, MPI_Comm comm)
@@ -48,7 +31,8 @@ static void each_call_meets(void)
     EACH_FORM
     {
         for (int call = 0; call < CALLS; call++)
-            for (unsigned long long before = meetings_held(), round = 0; meetings_held() == before; round++)
+            for (unsigned long long before = counter_read(meetings), round = 0;
+                 counter_read(meetings) == before; round++)
                 call_and_check(call, (int)(round % 100), MPI_COMM_WORLD);
     }
 }
@@ -78,10 +62,11 @@ static void sums_have_the_same_bits(void)
 {
     double terms[COUNT], by_messages[COUNT], met[COUNT];
     for (int i = 0; i < COUNT; i++) terms[i] = 1 / (drand48() - 0.5);
-    unsigned long long before = meetings_held();
-    while (meetings_held() == before) MPI_Allreduce(terms, met, COUNT, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    unsigned long long before = counter_read(meetings);
+    while (counter_read(meetings) == before)
+        MPI_Allreduce(terms, met, COUNT, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     sum_by_messages(terms, by_messages);
-    CHECK(meetings_held(), before + 1);
+    CHECK(counter_read(meetings), before + 1);
     for (int i = 0; i < COUNT; i++) CHECK(met[i] == by_messages[i], 1);
 }
 
@@ -136,7 +121,7 @@ int main(void)
     keep_two_cpus(&(cpu_set_t){0});
     begin();
     srand48(rank + 1);
-    count_meetings();
+    meetings = counter_start("meetings");
     MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
     MPI_Type_commit(&spaced);
     some_come_late();

@@ -1,0 +1,36 @@
+// One of the library's counters, read through the tool interface.
+#pragma once
+#include "check.h"
+
+struct counter {
+    MPI_T_pvar_session session;
+    MPI_T_pvar_handle handle;
+};
+
+static inline struct counter counter_start(const char *name)
+{
+    struct counter counter;
+    int index, unused;
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &unused);
+    MPI_T_pvar_session_create(&counter.session);
+    CHECK(MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
+    MPI_T_pvar_handle_alloc(counter.session, index, NULL, &counter.handle, &unused);
+    MPI_T_pvar_start(counter.session, counter.handle);
+    return counter;
+}
+
+// Since its start.
+static inline unsigned long long counter_read(struct counter counter)
+{
+    unsigned long long value;
+    CHECK(MPI_T_pvar_read(counter.session, counter.handle, &value), MPI_SUCCESS);
+    return value;
+}
+
+static inline unsigned long long counter_stop(struct counter counter)
+{
+    unsigned long long value = counter_read(counter);
+    MPI_T_pvar_session_free(&counter.session);
+    MPI_T_finalize();
+    return value;
+}
