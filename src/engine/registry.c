@@ -1,22 +1,17 @@
 // The registration cache. Ranges are never merged, so a miss costs only its own pages and a key reaches only
 // the pages of one buffer.
-#include "engine/registry.h"
 #include "base/counters.h"
-#include "base/list.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "engine/registry_faults.h"
+#include "engine/registry_pinned.h"
 #include <errno.h>
 #include <search.h>
-#include <unistd.h>
 
 enum {
     IDLE_COUNT_LIMIT = 4096,
     CHEAPER_TO_COPY = 160 << 10, // bytes, by UCX's model of what registering costs
 };
-// Beside the rights of access: the memory is a persistent collective's, and may not be unmapped until that is
-// freed. Such registrations have shelves of their own, so that other transfers do not displace them.
-enum { BOUND = 1 << 16 };
 
 // The cached registrations of one transport with one set of rights. None lies inside another, so they are in
 // the same order by their starts and by their ends, and one search tree answers every question about them.
@@ -28,28 +23,13 @@ struct shelf {
     void *tree;
 };
 
-struct pinned {
-    struct range pages; // first, so that the tree's items and keys are alike
-    struct lease lease;
-    const struct transport *transport;
-    struct shelf *shelf; // or NULL; one that is withdrawn stays there if its pages are to be copied
-    size_t users, mentions;
-    uint64_t faults_when_pinned, faults_when_wanted;
-    struct link idle;
-    uint64_t owner; // if it is bound
-    struct link bound;
-};
-
 static struct {
     struct link shelves;
-    struct link idle; // cached and not in use, least recently used first
-    struct link bound;
+    struct link idle;            // cached and not in use, least recently used first
     uint64_t faults_of_visitors; // that they may have caused
     size_t idle_count, idle_bytes, idle_bytes_limit;
     const struct transport *costly; // has been seen to pin what it registers
-} cache = {.shelves = LIST_EMPTY_AT(cache.shelves),
-           .idle = LIST_EMPTY_AT(cache.idle),
-           .bound = LIST_EMPTY_AT(cache.bound)};
+} cache = {.shelves = LIST_EMPTY_AT(cache.shelves), .idle = LIST_EMPTY_AT(cache.idle)};
 
 static size_t refused_bytes; // of the first range that was over the limit on locked memory
 
@@ -108,27 +88,26 @@ static void unshelve(struct pinned *pinned)
     pinned->shelf = NULL;
 }
 
-static void withdraw_if_idle(struct pinned *pinned)
+void registry_withdraw_if_idle(struct pinned *pinned)
 {
     if (pinned->users || !pinned->lease.registration) return;
     leave_idle(pinned);
     withdraw(pinned);
 }
 
-// One that is in use is withdrawn by its last user.
-static void uncache(struct pinned *pinned)
+void registry_uncache(struct pinned *pinned)
 {
     unshelve(pinned);
-    withdraw_if_idle(pinned);
+    registry_withdraw_if_idle(pinned);
     free_if_unwanted(pinned);
 }
 
 static void uncache_all(struct shelf *shelf, struct range pages, comparison_fn_t relation)
 {
-    for (struct pinned *pinned; (pinned = find(shelf, pages, relation));) uncache(pinned);
+    for (struct pinned *pinned; (pinned = find(shelf, pages, relation));) registry_uncache(pinned);
 }
 
-static void invalidate(struct range changed)
+void registry_invalidate(struct range changed)
 {
     LIST_EACH (link, &cache.shelves)
         uncache_all(CONTAINER_OF(link, struct shelf, link), changed, overlapping);
@@ -166,19 +145,30 @@ static uint64_t faults_so_far(void)
     return page_faults_so_far() + cache.faults_of_visitors;
 }
 
-static void shelve(struct pinned *pinned, unsigned access)
+static bool can_cache(struct range pages)
 {
-    struct shelf *shelf = shelf_for(pinned->transport, pinned->pages, access);
-    if (bytes_of(pinned) > cache.idle_bytes_limit || !page_watch_add(pinned->pages, invalidate)) return;
-    uncache_all(shelf, pinned->pages, inside);
-    if (!tsearch(pinned, &shelf->tree, covering)) return;
-    pinned->shelf = shelf;
-    if (access & BOUND) list_append(&cache.bound, &pinned->bound);
-    // Last, since all of this may fault. The pages are in use, so they cannot have been replaced meanwhile.
-    pinned->faults_when_pinned = pinned->faults_when_wanted = faults_so_far();
+    return pages.end - pages.start <= cache.idle_bytes_limit && page_watch_add(pages, registry_invalidate);
 }
 
-static struct pinned *look_up(const struct transport *transport, struct range pages, unsigned access)
+bool registry_pins_in_vain(const struct transport *transport, struct range pages)
+{
+    return transport == cache.costly && !can_cache(pages);
+}
+
+bool registry_shelve(struct pinned *pinned, unsigned access)
+{
+    if (pinned->lease.registration->costless) return false;
+    struct shelf *shelf = shelf_for(pinned->transport, pinned->pages, access);
+    if (!can_cache(pinned->pages)) return false;
+    uncache_all(shelf, pinned->pages, inside);
+    if (!tsearch(pinned, &shelf->tree, covering)) return false;
+    pinned->shelf = shelf;
+    // Last, since all of this may fault. The pages are in use, so they cannot have been replaced meanwhile.
+    pinned->faults_when_pinned = pinned->faults_when_wanted = faults_so_far();
+    return true;
+}
+
+struct pinned *registry_look_up(const struct transport *transport, struct range pages, unsigned access)
 {
     LIST_EACH (link, &cache.shelves) {
         struct shelf *shelf = CONTAINER_OF(link, struct shelf, link);
@@ -190,9 +180,7 @@ static struct pinned *look_up(const struct transport *transport, struct range pa
     return NULL;
 }
 
-// Doubt is passing if the process has had no fault since the pages were last wanted: pinned again now, they
-// are likely to be a hit next time.
-static enum doubt { NO_DOUBT, PASSING, RECURRING } doubt_about(struct pinned *pinned, struct range pages)
+enum doubt registry_doubt(struct pinned *pinned, struct range pages)
 {
     if (!pinned->shelf->needs_evidence) return NO_DOUBT;
     bool present = pages_are_present(pages); // first, so that a fault that makes them so is counted
@@ -232,7 +220,7 @@ static struct registration *enrol_with_eviction(const struct transport *transpor
 {
     size_t bytes = pages.end - pages.start;
     for (;;) {
-        struct registration *registration = transport->enrol((void *)pages.start, bytes, access & ~BOUND);
+        struct registration *registration = transport->enrol((void *)pages.start, bytes, access);
         if (registration) return registration;
         if (errno == EFAULT || !cache.idle_count) break; // no eviction mends pages of the wrong kind
         evict_down_to(IDLE_COUNT_LIMIT, cache.idle_bytes - MIN(cache.idle_bytes, bytes));
@@ -241,48 +229,42 @@ static struct registration *enrol_with_eviction(const struct transport *transpor
     return NULL;
 }
 
-static struct range pages_of(const void *address, size_t bytes)
-{
-    uintptr_t page_mask = getpagesize() - 1;
-    return (struct range){(uintptr_t)address & ~page_mask,
-                          ((uintptr_t)address + MAX(bytes, 1) + page_mask) & ~page_mask};
-}
-
-static struct lease *reuse(struct pinned *pinned)
+struct lease *registry_reuse(struct pinned *pinned)
 {
     counters.registration_hits++;
     if (pinned->users++ == 0) leave_idle(pinned);
     return &pinned->lease;
 }
 
-static struct lease *pin(const struct transport *transport, struct range pages, unsigned access, bool to_keep,
-                         uint64_t owner)
+struct pinned *registry_pin(const struct transport *transport, struct range pages, unsigned access)
 {
     struct registration *registration = enrol_with_eviction(transport, pages, access);
     if (!registration) return NULL;
     counters.registrations++;
     struct pinned *pinned = allocate(sizeof *pinned);
-    *pinned = (struct pinned){
-        .pages = pages, .lease = {registration}, .transport = transport, .users = 1, .owner = owner};
-    if (registration->costless) return &pinned->lease;
+    *pinned = (struct pinned){.pages = pages, .lease = {registration}, .transport = transport, .users = 1};
+    if (registration->costless) return pinned;
     // Transports pin memory of their own as peers connect, and cannot ask the cache for room.
     if (!cache.costly)
         cache.idle_bytes_limit = MIN((size_t)settings.registration_cache, lockable_bytes() / 2);
     cache.costly = transport;
-    if (to_keep) shelve(pinned, access);
-    return &pinned->lease;
+    return pinned;
 }
 
 static struct lease *acquire(const struct transport *transport, struct range pages, unsigned access,
                              bool rather_copy)
 {
-    bool certain = page_watch_report(pages, invalidate);
-    for (struct pinned *pinned; certain && (pinned = look_up(transport, pages, access)); uncache(pinned)) {
-        enum doubt doubt = doubt_about(pinned, pages);
-        if (doubt == NO_DOUBT) return reuse(pinned);
+    bool certain = page_watch_report(pages, registry_invalidate);
+    for (struct pinned *pinned; certain && (pinned = registry_look_up(transport, pages, access));
+         registry_uncache(pinned)) {
+        enum doubt doubt = registry_doubt(pinned, pages);
+        if (doubt == NO_DOUBT) return registry_reuse(pinned);
         if (doubt == RECURRING && rather_copy) return NULL;
     }
-    return pin(transport, pages, access, certain, 0);
+    struct pinned *pinned = registry_pin(transport, pages, access);
+    if (!pinned) return NULL;
+    if (certain) registry_shelve(pinned, access);
+    return &pinned->lease;
 }
 
 struct lease *registry_acquire(const struct transport *transport, void *address, size_t bytes,
@@ -295,32 +277,6 @@ struct lease *registry_acquire_if_it_pays(const struct transport *transport, voi
                                           unsigned access)
 {
     return acquire(transport, pages_of(address, bytes), access, bytes < CHEAPER_TO_COPY);
-}
-
-static bool can_cache(struct range pages)
-{
-    return pages.end - pages.start <= cache.idle_bytes_limit && page_watch_add(pages, invalidate);
-}
-
-struct lease *registry_acquire_lasting(const struct transport *transport, void *address, size_t bytes,
-                                       unsigned access, uint64_t owner)
-{
-    struct range pages = pages_of(address, bytes);
-    if (!page_watch_report(pages, invalidate)) return NULL;
-    struct pinned *pinned = look_up(transport, pages, access | BOUND);
-    if (!pinned && transport == cache.costly && !can_cache(pages)) return NULL;
-    if (!pinned) return pin(transport, pages, access | BOUND, true, owner);
-    if (pinned->lease.registration && doubt_about(pinned, pages) == NO_DOUBT) return reuse(pinned);
-    withdraw_if_idle(pinned);
-    return NULL;
-}
-
-void registry_unbind(uint64_t owner)
-{
-    LIST_EACH_SAFE (link, &cache.bound) {
-        struct pinned *pinned = CONTAINER_OF(link, struct pinned, bound);
-        if (pinned->owner == owner) uncache(pinned);
-    }
 }
 
 void registry_expect_visit(const void *address, size_t bytes)
@@ -376,7 +332,7 @@ void registry_forget(struct lease *lease)
 void registry_close(void)
 {
     page_watch_stop();
-    invalidate(ALL_PAGES);
+    registry_invalidate(ALL_PAGES);
     LIST_EACH_SAFE (link, &cache.shelves) free(CONTAINER_OF(link, struct shelf, link));
     list_init(&cache.shelves);
     cache.costly = NULL;
