@@ -78,13 +78,16 @@ static long retries_so_far(void)
 // A guest that had to wait for a core makes the other send again, and then the count is taken again.
 static long packets_of(enum call call, int bytes, int calls)
 {
-    for (;;) {
+    enum { MOST_TRIES = 20 };
+    for (int tries = 1;; tries++) {
         long retries = retries_so_far(), before = packets_so_far();
         for (int made = 0; made < calls; made++) make_call(call, bytes);
         long packets = packets_so_far() - before;
         retries = retries_so_far() - retries;
         MPI_Bcast(&retries, 1, MPI_LONG, 0, MPI_COMM_WORLD);
         if (!retries) return packets;
+        if (tries == MOST_TRIES)
+            check(retries, 0, "packets that were sent again in every try", __FILE__, __LINE__);
     }
 }
 
