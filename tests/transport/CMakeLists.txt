@@ -1,4 +1,4 @@
-add_executable(contract contract.c host.c messages.c one_sided.c)
+add_executable(contract contract.c host.c messages.c one_sided.c waiting.c)
 target_link_libraries(contract weft_core)
 set(mpiexec ${PROJECT_BINARY_DIR}/bin/mpiexec)
 

@@ -59,16 +59,28 @@ static inline int previous_rank(void)
     return (job.rank + job.size - 1) % job.size;
 }
 
+static inline size_t limit_to(int rank)
+{
+    return endpoint_of(rank)->message_limit;
+}
+
 typedef void listener(int from, uint32_t detail, const void *message, size_t bytes);
 typedef void check(void);
 
 // messages.c
+bool try_numbered(int to, size_t bytes);
+void send_numbered(int to, size_t bytes);
+// For when only the sender knows how many it sent: an empty barrier message follows the last of them.
+void end_numbered(int to);
+void await_end_of_numbered(int from);
 listener hear_numbered, hear_echo, hear_relay;
 check both_sides_connect_at_once, a_stranger_speaks_first, a_stranger_is_called_back_while_sending,
-    deliver_may_connect, every_length_arrives_in_order, all_send_to_all_and_themselves,
-    a_busy_receiver_holds_the_sender_back, deliver_may_send, a_message_wakes_a_sleeper,
-    nothing_is_lost_after_arming, flushed_messages_need_no_more_progress, long_messages_are_placed,
-    bursts_are_gathered, runs_arrive_in_order, a_busy_socket_still_wakes_a_sleeper, a_dead_peer_ends_the_job;
+    deliver_may_connect, every_length_arrives_in_order, all_send_to_all_and_themselves, deliver_may_send,
+    long_messages_are_placed, bursts_are_gathered, runs_arrive_in_order;
+
+// waiting.c
+check a_busy_receiver_holds_the_sender_back, a_message_wakes_a_sleeper, nothing_is_lost_after_arming,
+    a_busy_socket_still_wakes_a_sleeper, flushed_messages_need_no_more_progress, a_dead_peer_ends_the_job;
 
 // one_sided.c
 listener hear_window, hear_landed;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "tests/verbs/simulator/simulator.h"
 #include <pthread.h>
+#include <sys/eventfd.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUEUE(type)                                                                                          \
@@ -17,6 +18,15 @@
 #define QUEUE_ADD(queue)                                                                                     \
     (REQUIRE((queue).added - (queue).taken < (queue).capacity), QUEUE_AT(queue, (queue).added++))
 #define QUEUE_TAKE(queue) ((queue).taken == (queue).added ? NULL : QUEUE_AT(queue, (queue).taken++))
+
+enum { READS = 8 }; // that a queue pair can serve at once
+
+struct domain {
+    struct ibv_pd base;
+    struct domain *protection; // itself, unless it is a parent domain
+    struct ibv_td *thread;
+    unsigned users;
+};
 
 struct completion_entry {
     struct ibv_wc completion;
@@ -69,6 +79,16 @@ extern pthread_cond_t simulator_drained;  // the connector's thread has found a 
 extern struct queue_pair *simulator_door; // for datagrams
 extern const struct ibv_context_ops simulator_data_path;
 
+static inline struct domain *domain_of(struct ibv_pd *domain)
+{
+    return CONTAINER_OF(domain, struct domain, base);
+}
+
+static inline int simulator_descriptor(void)
+{
+    return eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
+}
+
 static inline void simulator_unlock(pthread_mutex_t **lock)
 {
     pthread_mutex_unlock(*lock);
@@ -85,6 +105,7 @@ bool simulator_refuses(void);
 void *simulator_make(size_t bytes);
 int simulator_free(void *object);
 
+struct ibv_qp *simulator_make_queue_pair(struct ibv_context *context, struct ibv_qp_init_attr_ex *wanted);
 struct queue_pair *simulator_find(uint32_t number);
 // Aborts unless a region of that domain allows it.
 char *simulator_reach(struct ibv_pd *domain, uint32_t key, uint64_t address, size_t bytes, unsigned access);
