@@ -93,9 +93,16 @@ class Ranks(Case):
         self.assert_fails(result, 124, "limit of 1 s")
 
     def test_the_time_limit_holds_while_nobody_reads_the_output(self):
-        job = self.start(MPIEXEC, "--timeout", 1, "-n", 1, "sh", "-c", "echo $$ >&2; sleep 0.2; exec yes")
-        self.assert_all_end([int(job.stderr.readline())])
-        self.assertEqual(job.wait(PATIENCE), 124)
+        """A rank that is slow to start can be ended before it writes. It is then given longer."""
+        for limit in 1, 4, 16:
+            said = self.scratch / f"pid{limit}"
+            job = self.start(MPIEXEC, "--timeout", limit, "-n", 1,
+                             "sh", "-c", 'echo $$ >"$0"; exec yes', said)
+            self.assertEqual(job.wait(PATIENCE), 124)
+            if "y\n" in job.stdout.read():
+                self.assert_all_end([int(said.read_text())])
+                return
+        self.fail("the rank never wrote")
 
 
 class Signals(Case):

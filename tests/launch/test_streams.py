@@ -4,6 +4,7 @@ import pty
 import select
 import subprocess
 import sys
+import time
 
 from common import MPIEXEC, PATIENCE, Case, run
 
@@ -59,7 +60,14 @@ class Streams(Case):
         self.assert_prints(run("sh", "-c", '"$0" -n 2 sh -c "cat; echo" <&- >&-', MPIEXEC), [])
 
     def test_what_a_rank_leaves_running_may_finish_writing(self):
-        self.assert_prints(run(MPIEXEC, "-n", 1, "sh", "-c", "(sleep 0.1; echo late) &"), ["late"])
+        """It writes once the rank is gone. Only a second of silence excuses a loss, and another try."""
+        script = '(while kill -0 $$; do sleep 0.01; done; sleep 0.1; echo late) 2>/dev/null &'
+        for _ in range(10):
+            began = time.monotonic()
+            result = run(MPIEXEC, "-n", 1, "sh", "-c", script)
+            if result.stdout or time.monotonic() - began < 1:
+                break
+        self.assert_prints(result, ["late"])
 
     def test_a_prompt_shows_on_a_terminal_and_is_answered_from_it(self):
         keyboard, terminal = pty.openpty()
