@@ -27,10 +27,24 @@
 #define LXOR(a, b) ((((a) == 0) ^ ((b) == 0)) & 1)
 
 // Of two NaNs the processor keeps the one in its first operand, and the compiler is free to swap operands.
-// So where `a` is NaN, zero takes the place of `b`.
+#ifdef __AVX__
+#define IN_ORDER(instruction, a, b)                                                                          \
+    ({                                                                                                       \
+        __typeof__(a) outcome;                                                                               \
+        if (sizeof(a)[0] == sizeof(float))                                                                   \
+            __asm__(instruction "ps %2, %1, %0" : "=v"(outcome) : "v"(a), "v"(b));                           \
+        else                                                                                                 \
+            __asm__(instruction "pd %2, %1, %0" : "=v"(outcome) : "v"(a), "v"(b));                           \
+        outcome;                                                                                             \
+    })
+#define REAL_SUM(a, b) IN_ORDER("vadd", a, b)
+#define REAL_PROD(a, b) IN_ORDER("vmul", a, b)
+#else
+// Here, where `a` is NaN, zero takes the place of `b`.
 #define UNLESS_NAN(a, b) ((__typeof__(a))(BITS(b) & ((a) == (a))))
 #define REAL_SUM(a, b) ((a) + UNLESS_NAN(a, b))
 #define REAL_PROD(a, b) ((a)*UNLESS_NAN(a, b))
+#endif
 // If neither operand loses, their bits are merged, which keeps a NaN a NaN and makes a zero negative.
 #define REAL_LEAST(a, b) ((BITS(a) & ~((b) < (a))) | (BITS(b) & ~((a) < (b))))
 #define REAL_GREATEST(a, b) (-(__typeof__(a))REAL_LEAST(-(a), -(b)))
