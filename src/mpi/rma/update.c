@@ -24,15 +24,15 @@ static bool streaming_wins(struct win *win, size_t bytes)
 void update_by_blocks(struct win *win, struct guard *guard, int operation, enum element element,
                       const struct span *memory, const struct span *operand, const struct span *old)
 {
-    enum { PACKED_BYTES = 16 << 10, GUARDED_BYTES = 256 << 10 };
+    enum { PAGE = 4 << 10, PACKED_BYTES = 16 << 10, GUARDED_BYTES = 256 << 10 };
     enum { LAST_CLASS_BYTES = LONG_COPY << (COPY_LENGTH_CLASSES - 1) };
     _Alignas(CACHE_LINE) char packed_operand[PACKED_BYTES], packed_memory[PACKED_BYTES];
     bool streams = guard && !memory->layout && streaming_wins(win, operand->bytes);
-    bool turns = memory->bytes >= 4L * PACKED_BYTES && memory->bytes < LAST_CLASS_BYTES;
-    size_t block = turns ? MIN(roundup(memory->bytes / 16, PACKED_BYTES), GUARDED_BYTES) : GUARDED_BYTES;
+    bool turns = memory->bytes > PACKED_BYTES && memory->bytes < LAST_CLASS_BYTES;
+    bool backwards = turns && (win->updated_backwards ^= true);
+    size_t block = backwards ? MIN(roundup(memory->bytes / 4, PAGE), GUARDED_BYTES) : GUARDED_BYTES;
     if (memory->layout || operand->layout || streams) block = PACKED_BYTES;
     block -= block % (size_t)element_layouts[element].size;
-    bool backwards = turns && (win->updated_backwards ^= true);
     size_t last = backwards ? (memory->bytes - 1) / block * block : 0;
     for (size_t done = 0; done < memory->bytes; done += block) {
         size_t at = backwards ? last - done : done, bytes = MIN(block, memory->bytes - at);
