@@ -35,26 +35,18 @@ static ALWAYS_INLINE void copy_by(int way, char *to, const char *from, size_t by
         (way == BY_VECTORS ? reduction_kernels->copy : reduction_kernels->stream)(to, from, bytes);
 }
 
-// What is in the last class will not stay in any cache, so a tie goes to streaming, and what the program does
-// next matters little. Such copies go in slices, so that a trial takes part of one copy and not many of them.
-// Vectors are left out: they fetch every line that they overwrite, and could win only by a slice's luck.
-static void copy_past_the_caches(struct trial *trial, char *to, const char *from, size_t bytes)
-{
-    enum { SLICE = 512 << 10 };
-    for (size_t slice; bytes; bytes -= slice, to += slice, from += slice) {
-        slice = bytes < 2L * SLICE ? bytes : SLICE;
-        copy_by(trial_turn(trial, 2, slice) ? BY_STRING : BY_STREAMING, to, from, slice);
-    }
-}
-
-// Any other goes in slices from its end: a cache still has the end of what the program has just written, and
-// then has the start of what it is about to read.
+// What is in the last class will not stay in any cache, so a tie goes to streaming. Vectors are left out,
+// since they fetch every line that they overwrite. A trial on slices would favour the string, whose lines are
+// written back only later.
+//
+// Any other copy goes in slices from its end: a cache still has the end of what the program has just written,
+// and then has the start of what it is about to read.
 void copy_long(struct copy_habit *habit, char *restrict to, const char *restrict from, size_t bytes)
 {
     enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE };
     struct trial *trial = habit_trial(habit, bytes);
     if (unlikely(trial == &habit->trials[COPY_LENGTH_CLASSES - 1])) {
-        copy_past_the_caches(trial, to, from, bytes);
+        copy_by(trial_turn(trial, 2, bytes) ? BY_STRING : BY_STREAMING, to, from, bytes);
         return;
     }
     int way = trial_turn(trial, WAY_COUNT, bytes);
