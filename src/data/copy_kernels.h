@@ -1,5 +1,6 @@
 // The one source of each instruction set's copies, for vector_kernels.h to include.
 #include "data/copier_loops.h"
+#include "data/span.h"
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -19,25 +20,33 @@ static ALWAYS_INLINE void store_streaming(widest_vector *to, widest_vector value
 #endif
 }
 
-// The target's whole lines are written by aligned stores, and its two ends by ones that overlap those.
+static ALWAYS_INLINE void copy_whole_lines(char *to, const char *from, size_t bytes, bool streaming)
+{
+#pragma GCC unroll 16
+    for (size_t at = 0; at < bytes; at += WIDEST) {
+        widest_vector value = *(const any_vector *)(from + at);
+        if (streaming)
+            store_streaming((widest_vector *)(to + at), value);
+        else
+            *(widest_vector *)(to + at) = value;
+    }
+    __asm__(""); // or the compiler turns the caller's loop back into a call
+}
+
+// No store straddles two lines: one that does takes as long as several whole lines.
 static ALWAYS_INLINE void copy_lines(char *to, const char *from, size_t bytes, bool streaming,
                                      const char *ahead)
 {
+    enum { STRIDE = 4 * CACHE_LINE };
     size_t at = -(uintptr_t)to % CACHE_LINE;
-    if (at) memcpy(to, from, CACHE_LINE);
+    if (unlikely(at)) copy_bytes(to, from, at);
+    for (; !streaming && !ahead && at + STRIDE <= bytes; at += STRIDE)
+        copy_whole_lines(to + at, from + at, STRIDE, false);
     for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
         if (ahead) __builtin_prefetch(ahead + at);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < CACHE_LINE; i += WIDEST) {
-            widest_vector value = *(const any_vector *)(from + at + i);
-            if (streaming)
-                store_streaming((widest_vector *)(to + at + i), value);
-            else
-                *(widest_vector *)(to + at + i) = value;
-        }
-        __asm__(""); // or the compiler turns the loop back into a call
+        copy_whole_lines(to + at, from + at, CACHE_LINE, streaming);
     }
-    if (at < bytes) memcpy(to + bytes - CACHE_LINE, from + bytes - CACHE_LINE, CACHE_LINE);
+    copy_bytes(to + at, from + at, (bytes - at) % CACHE_LINE);
 }
 
 static void copy_by_vectors(char *to, const char *from, size_t bytes)
