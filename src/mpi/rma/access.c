@@ -58,10 +58,27 @@ static ALWAYS_INLINE void copy_span(struct win *win, enum habit habit, struct sp
 {
     if (unlikely(to.layout || from.layout))
         span_copy(ON_STACK(to), ON_STACK(from));
-    else if (from.bytes < LONG_COPY)
+    else if (from.bytes <= CACHE_LINE)
         copy_bytes(to.base, from.base, from.bytes);
+    else if (from.bytes < LONG_COPY)
+        reduction_kernels->copy(to.base, from.base, from.bytes);
     else
         copy_long(win_habit(win, habit), to.base, from.base, from.bytes);
+}
+
+// A flush need not wait for the stores of a guarded update. Other updates wait for the guard, which was
+// visibly taken, and whatever this process says next comes after them. Only a load could overtake them: a get
+// is held back here, and the program's own loads by MPI_Win_sync, which the standard asks for.
+static ALWAYS_INLINE void note_access(struct win *win, enum order_kind kind)
+{
+    static bool updates_in_flight; // in any window
+    bool guarded = kind != ORDER_PUT && kind != ORDER_GET && win->direct;
+    if (guarded) updates_in_flight = true;
+    if (kind == ORDER_GET && unlikely(updates_in_flight)) {
+        atomic_thread_fence(memory_order_seq_cst);
+        updates_in_flight = false;
+    }
+    win->unflushed |= kind == ORDER_GET || guarded ? GETS_OR_GUARDED : STORES;
 }
 
 static ALWAYS_INLINE int finish_at_once(struct win *win, struct request **request)
@@ -90,7 +107,7 @@ static ALWAYS_INLINE int perform(struct win *win, int rank, struct errand errand
     memory.base = target->base + (intptr_t)memory.base;
     if (unlikely(win->flavor == MPI_WIN_FLAVOR_DYNAMIC) && !regions_hold(&win->regions, ON_STACK(memory)))
         return fail(MPI_ERR_RMA_RANGE, "the memory at %p is not attached", (void *)memory.base);
-    win->unflushed |= errand.kind == ORDER_GET ? LOADS : STORES;
+    note_access(win, errand.kind);
     if (errand.kind == ORDER_PUT)
         copy_span(win, HABIT_MAPPED_PUT, memory, operand);
     else if (errand.kind == ORDER_GET)
@@ -232,7 +249,7 @@ ALWAYS_INLINE int core_put(const void *origin, OPERANDS, TARGET, struct win *win
 {
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rput(origin, PLAIN, win, NULL);
-    win->unflushed |= STORES;
+    note_access(win, ORDER_PUT);
     copy_span(win, HABIT_MAPPED_PUT, memory, span_of_bytes(origin, memory.bytes));
     return MPI_SUCCESS;
 }
@@ -241,7 +258,7 @@ ALWAYS_INLINE int core_get(void *origin, OPERANDS, TARGET, struct win *win)
 {
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rget(origin, PLAIN, win, NULL);
-    win->unflushed |= LOADS;
+    note_access(win, ORDER_GET);
     copy_span(win, HABIT_MAPPED_GET, span_of_bytes(origin, memory.bytes), memory);
     return MPI_SUCCESS;
 }
@@ -251,7 +268,7 @@ ALWAYS_INLINE int core_accumulate(const void *origin, OPERANDS, TARGET, struct o
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes || !op_applies(op, datatype) || !op_reads_origin(op)))
         return core_raccumulate(origin, PLAIN, op, win, NULL);
-    win->unflushed |= STORES;
+    note_access(win, ORDER_UPDATE);
     update_memory(win, &win->guards[rank], op->operation, datatype->layout->element, memory,
                   span_of_bytes(origin, memory.bytes), (struct span){0});
     return MPI_SUCCESS;
@@ -273,7 +290,7 @@ ALWAYS_INLINE int core_fetch_and_op(const void *origin, void *result, struct dat
     if (unlikely(!memory.bytes || !op_applies(op, datatype)))
         return core_rget_accumulate(origin, 1, datatype, result, 1, datatype, rank, displacement, 1, datatype,
                                     op, win, NULL);
-    win->unflushed |= STORES;
+    note_access(win, ORDER_UPDATE);
     update_at_once(&win->guards[rank], op->operation, datatype->layout->element, memory,
                    span_of_bytes(origin, op_reads_origin(op) ? memory.bytes : 0),
                    span_of_bytes(result, memory.bytes));

@@ -13,9 +13,8 @@ void wait_for_guard(struct guard *guard);
 
 static ALWAYS_INLINE void take_guard(struct guard *guard)
 {
-    // Acquire pairs with drop_guard().
-    while (guard && unlikely(atomic_exchange_explicit(&guard->updating, true, memory_order_acquire)))
-        wait_for_guard(guard);
+    // This pairs with drop_guard(). Flushes count on one order of all takings.
+    while (guard && unlikely(atomic_exchange(&guard->updating, true))) wait_for_guard(guard);
 }
 
 static ALWAYS_INLINE void drop_guard(struct guard *guard)
