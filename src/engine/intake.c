@@ -36,11 +36,10 @@ static void take_fetching(const struct transfer *receive, size_t at, size_t byte
     }
 }
 
-// The data that comes after a chunk, if it is there yet. The last chunk has no mark after it, and `channel`
-// is NULL unless another message is expected there. This begins to fetch that message's head.
-static const char *following(const struct channel *channel, const atomic_size_t *mark)
+// The next message's data, if it is there yet. `channel` is NULL unless one is expected there. This begins to
+// fetch that message's head.
+static const char *next_message(const struct channel *channel)
 {
-    if (mark) return atomic_load_explicit(mark, memory_order_relaxed) ? trickle_chunk(mark) : NULL;
     const char *message = channel ? channel_next_message(channel, SHORTEST_INTAKE) : NULL;
     if (!message) return NULL;
     __builtin_prefetch(message);
@@ -49,11 +48,14 @@ static const char *following(const struct channel *channel, const atomic_size_t 
 
 // Returns whether it has begun to fetch what follows.
 static bool take_chunk_fetching(const struct channel *channel, const struct transfer *receive, size_t at,
-                                size_t length, const char *chunk, const atomic_size_t *mark)
+                                size_t length, const char *chunk, const struct trickle_mark *mark)
 {
     size_t body = length < AHEAD + WIRE_CUT ? 0 : (length - AHEAD + WIRE_CUT / 2) / WIRE_CUT * WIRE_CUT;
     if (body) take_fetching(receive, at, body, chunk, chunk + length - body);
-    const char *next = following(channel, mark);
+    const char *next = !mark ? next_message(channel)
+                       : atomic_load_explicit(&mark->length, memory_order_relaxed)
+                           ? chunk + roundup(length, CACHE_LINE)
+                           : NULL;
     take_fetching(receive, at + body, length - body, chunk + body, next ?: chunk + body);
     return next;
 }
@@ -62,11 +64,12 @@ static void take_chunks(const struct channel *channel, const struct intake *piec
                         size_t length, enum way way)
 {
     bool begun = false;
+    const struct trickle_mark *marks = trickle_marks(chunk, piece->bytes);
     for (size_t left = piece->bytes - length;; left -= length) {
-        const atomic_size_t *mark = left ? trickle_mark(chunk, length) : NULL;
+        const struct trickle_mark *mark = left ? marks++ : NULL;
         if (mark) __builtin_prefetch(mark);
         if (channel && left <= 2 * length) __builtin_prefetch(channel_next_word(channel));
-        if (!mark && length < piece->bytes) following(channel, NULL);
+        if (!mark && length < piece->bytes) next_message(channel);
         if (way == FETCHING && !begun) prefetch_lines(chunk, MIN(length, AHEAD));
         if (way == FETCHING)
             begun = take_chunk_fetching(channel, piece->receive, piece->at + left, length, chunk, mark);
@@ -75,8 +78,8 @@ static void take_chunks(const struct channel *channel, const struct intake *piec
         else
             take_plainly(piece, piece->at + left, length, chunk);
         if (!mark) return;
+        chunk += roundup(length, CACHE_LINE);
         length = trickle_await(mark);
-        chunk = trickle_chunk(mark);
     }
 }
 

@@ -10,7 +10,7 @@ struct peer {
     int process;
     bool local; // over shm
     bool clear; // and the shortest messages may go at once: there is no backlog and no throttle
-    bool throttled_by_us, busy;
+    bool throttled_by_us, busy, wants_sample;
     char *draft;                     // the network's, while the same holds of a peer elsewhere; or NULL
     size_t whole_below, eager_below; // eager in one piece, and eager at all; 0 while throttled
     struct link backlog;             // parcels, in order
@@ -91,7 +91,8 @@ static ALWAYS_INLINE bool send_eager(struct peer *peer, bool local, const struct
     struct span data = *given; // which the stores into the message cannot then be thought to change
     if (local && trickle_pays(channel_of(peer->endpoint), data.bytes))
         return trickle_send(channel_of(peer->endpoint), wire_label(WIRE_FIRST, to->note),
-                            (struct wire_first){{to->context, to->tag}, data.bytes}, given, 0, data.bytes);
+                            (struct trickle_head){.first = {{to->context, to->tag}, data.bytes}}, given, 0,
+                            data.bytes, 1);
     if (may_go_uncopied(local, &data, data.bytes) &&
         peer_send_uncopied(peer, wire_label(WIRE_EAGER, to->note),
                            (struct wire_first){.envelope = {to->context, to->tag}}, data.base, data.bytes))

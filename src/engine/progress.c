@@ -31,6 +31,8 @@ static bool is_well_formed(const struct peer *peer, enum wire_kind kind, uint32_
     case WIRE_NEXT: return bytes >= WIRE_LONG_OFFSET && flowing;
     case WIRE_FRAGMENT: return bytes >= WIRE_LONG_OFFSET;
     case WIRE_OFFER: return has_window(bytes, sizeof(struct wire_offer));
+    case WIRE_SAMPLE:
+        return peer->local && bytes >= WIRE_LONG_OFFSET && bytes - WIRE_LONG_OFFSET < first->length;
     case WIRE_GRANT: return has_window(bytes, sizeof(struct wire_grant));
     case WIRE_CANCEL: return bytes >= sizeof(struct wire_envelope);
     case WIRE_DRAIN:
@@ -47,6 +49,7 @@ static NO_INLINE void deliver_control(struct peer *peer, enum wire_kind kind, ui
     case WIRE_FIRST: receive_first(peer, number, message, bytes); break;
     case WIRE_NEXT: receive_next(peer, message, bytes); break;
     case WIRE_OFFER: receive_offer(peer, number, message, bytes); break;
+    case WIRE_SAMPLE: receive_sample(peer, number, message, bytes); break;
     case WIRE_CANCEL: early_cancel(peer, message, number); break;
     case WIRE_THROTTLE: peer_obey_throttle(peer, number); break;
     case WIRE_DRAIN: drain_hear(peer, number, message); break;

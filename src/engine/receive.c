@@ -143,9 +143,22 @@ void receive_offer(struct peer *from, uint32_t note, const struct wire_offer *of
         keyring_keep(from, offer->key_slot, offer + 1, bytes - sizeof *offer);
     struct transfer *receive = take_posted(envelope_from(from, note, offer));
     if (receive)
-        rendezvous_accept(from, receive, offer, bytes);
+        rendezvous_accept(from, receive, offer, bytes, true, 0);
     else
         keep(from, note, offer, offer, bytes);
+}
+
+void receive_sample(struct peer *from, uint32_t note, const struct wire_offer *offer, size_t bytes)
+{
+    static const struct transfer nowhere;
+    size_t sample = bytes - WIRE_LONG_OFFSET;
+    struct intake piece = {&nowhere, offer->length - sample, sample, 0};
+    struct transfer *receive = take_posted(envelope_from(from, note, offer));
+    if (!receive)
+        keep(from, note, offer, offer, sizeof *offer);
+    else if (rendezvous_accept(from, receive, offer, sizeof *offer, true, sample))
+        piece.receive = receive, piece.accepted = offer->length;
+    intake_message(from, &piece, (const char *)offer); // the tray is not free until all has trickled in
 }
 
 void receive_claimed(struct transfer *receive, struct arrival *arrival)
@@ -153,8 +166,8 @@ void receive_claimed(struct transfer *receive, struct arrival *arrival)
     transfer_begin(receive, STAGE_MOVING);
     receive->entry.envelope = arrival_envelope(arrival);
     if (arrival->is_offer)
-        rendezvous_accept(arrival->from, receive, (const struct wire_offer *)arrival->message,
-                          arrival->bytes);
+        rendezvous_accept(arrival->from, receive, (const struct wire_offer *)arrival->message, arrival->bytes,
+                          false, 0);
     else
         receive_whole(receive, arrival->message, arrival->bytes);
     early_free(arrival);

@@ -6,6 +6,7 @@ void receive_eager(struct peer *from, uint32_t note, const void *message, size_t
 void receive_first(struct peer *from, uint32_t note, const struct wire_first *first, size_t bytes);
 void receive_next(struct peer *from, const char *message, size_t bytes);
 void receive_offer(struct peer *from, uint32_t note, const struct wire_offer *offer, size_t bytes);
+void receive_sample(struct peer *from, uint32_t note, const struct wire_offer *offer, size_t bytes);
 
 // Notes the message's length, and returns how much of it the receive can take.
 static ALWAYS_INLINE size_t receive_accept(struct transfer *receive, size_t length)

@@ -7,6 +7,7 @@
 #include "engine/intake.h"
 #include "engine/keyring.h"
 #include "engine/pending.h"
+#include "engine/pieces.h"
 #include "engine/place.h"
 #include "engine/receive.h"
 #include "engine/stream.h"
@@ -189,6 +190,17 @@ static void queue_rdma(struct rendezvous *self, size_t from, size_t to, const st
     peer_queue_mover(self->peer, &self->mover);
 }
 
+static bool offer_with_sample(struct peer *to, const struct wire_offer *offer, const struct transfer *send)
+{
+    if (!to->wants_sample || !to->local) return false;
+    to->wants_sample = false;
+    struct channel *channel = channel_of(to->endpoint);
+    size_t at = next_cut(to, offer->length), bytes = offer->length - at;
+    return at && !to->busy && trickle_pays(channel, bytes) &&
+           trickle_send(channel, wire_label(WIRE_SAMPLE, send->entry.envelope.note),
+                        (struct trickle_head){.offer = *offer}, &send->data, at, bytes, 1);
+}
+
 void rendezvous_offer(struct peer *to, struct transfer *send)
 {
     const struct envelope *envelope = &send->entry.envelope;
@@ -204,7 +216,8 @@ void rendezvous_offer(struct peer *to, struct transfer *send)
     size_t key_bytes = 0;
     if (expose(self, send->data.bytes, ACCESS_REMOTE_READ))
         key_bytes = describe_window(self, &offer.head.window, offer.key, &offer.head.key_slot);
-    peer_tell(to, wire_label(WIRE_OFFER, envelope->note), &offer, sizeof offer.head + key_bytes);
+    if (!offer_with_sample(to, &offer.head, send))
+        peer_tell(to, wire_label(WIRE_OFFER, envelope->note), &offer, sizeof offer.head + key_bytes);
 }
 
 void rendezvous_cancel(struct transfer *send)
@@ -231,30 +244,35 @@ static size_t divide_work(struct rendezvous *self, size_t bytes, uint64_t offere
     return engine.offers_open ? 0 : bytes / 2 & -(size_t)CACHE_LINE;
 }
 
-void rendezvous_accept(struct peer *from, struct transfer *receive, const struct wire_offer *offer,
-                       size_t bytes)
+bool rendezvous_accept(struct peer *from, struct transfer *receive, const struct wire_offer *offer,
+                       size_t bytes, bool awaited, size_t sample)
 {
     size_t length = receive_accept(receive, offer->length);
     if (!length) {
         peer_tell(from, wire_label(WIRE_TAKEN, offer->ticket), NULL, 0);
         complete(&receive->completion);
-        return;
+        return false;
     }
     struct rendezvous *self = open_rendezvous(from, receive, false);
     self->their_ticket = offer->ticket;
     self->key_slot = offer->key_slot;
     self->end = divide_work(self, length, offer->epoch == (uint16_t)engine.epoch ? offer->window.address : 0);
-    bool gets = self->end < length;
+    bool gets = self->end < length, in_pieces = self->end == offer->length;
+    if (in_pieces) self->moved = sample;
     self->parts_left = (self->end > 0) + gets;
     if (self->end) {
         WITH_KEY(struct wire_grant) grant;
-        grant.head = (struct wire_grant){.bytes = self->end, .ticket = self->ticket, .receiver_gets = gets};
+        grant.head = (struct wire_grant){.bytes = self->end - self->moved,
+                                         .ticket = self->ticket,
+                                         .receiver_gets = gets,
+                                         .wants_sample = in_pieces && awaited};
         size_t key_bytes = gets ? describe_window(self, &grant.head.window, grant.key, NULL) : 0;
         peer_tell(from, wire_label(WIRE_GRANT, offer->ticket), &grant, sizeof grant.head + key_bytes);
     }
-    if (!gets) return;
+    if (!gets) return in_pieces;
     memcheck_define(receive->data.base, length);
     queue_rdma(self, self->end, length, &offer->window, (const char *)offer + bytes);
+    return false;
 }
 
 static void hear_grant(struct rendezvous *self, const struct wire_grant *grant, size_t bytes)
@@ -262,6 +280,7 @@ static void hear_grant(struct rendezvous *self, const struct wire_grant *grant, 
     self->transfer->stage = STAGE_MOVING;
     self->their_ticket = grant->ticket;
     self->parts_left += grant->receiver_gets;
+    self->peer->wants_sample = grant->wants_sample;
     if (grant->window.address)
         queue_rdma(self, 0, grant->bytes, &grant->window, (const char *)grant + bytes);
     else

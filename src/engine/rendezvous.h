@@ -1,5 +1,9 @@
 // Messages that wait for their receive. The sender offers; the receiver then divides the work. The first part
 // is the sender's to move, by a put or in fragments; the rest the receiver gets for itself.
+//
+// Within a node, the receiver would be idle until its answer had come back as a fragment. So where the last
+// offer found its receive waiting and went in fragments, the next brings its first one along, as a sample.
+// That is dropped if it cannot be used at once.
 #pragma once
 #include "engine/peer.h"
 
@@ -9,8 +13,10 @@ void rendezvous_finish(void);
 void rendezvous_forget_keys(void);
 void rendezvous_offer(struct peer *to, struct transfer *send);
 void rendezvous_cancel(struct transfer *send);
-void rendezvous_accept(struct peer *from, struct transfer *receive, const struct wire_offer *offer,
-                       size_t bytes);
+// `awaited`: the receive was there first. Says whether the caller is to store the `sample` bytes that came
+// with the offer.
+bool rendezvous_accept(struct peer *from, struct transfer *receive, const struct wire_offer *offer,
+                       size_t bytes, bool awaited, size_t sample);
 // For the kinds whose label holds one of this process's tickets.
 void rendezvous_hear(struct peer *from, enum wire_kind kind, uint32_t ticket, const void *message,
                      size_t bytes);

@@ -1,6 +1,7 @@
 // A reader that is waiting need not wait for all of a piece. The piece is announced once its first chunk is
-// on the tray, and each later chunk has a mark: a cache line before it, which gives its length once it is
-// there. The chunks grow, and go from the piece's end to its start, as pieces do.
+// on the tray, and each later chunk has a mark, which gives its length once it is there. The chunks grow, and
+// go from the piece's end to its start, as pieces do. They lie back to back with the marks behind them, since
+// any gap upsets the processor's own fetching ahead.
 //
 // The writer waits for nothing between chunks, so the reader can simply spin for them.
 #pragma once
@@ -12,7 +13,10 @@ enum { SHORTEST_TRICKLE = 8 * WIRE_CUT };
 
 // What opens a piece between two ranks of a node.
 struct trickle_head {
-    struct wire_first first;
+    union {
+        struct wire_first first;
+        struct wire_offer offer;
+    };
     size_t chunk; // the first one's length
 };
 
@@ -25,20 +29,20 @@ static inline bool trickle_pays(struct channel *channel, size_t bytes)
            trays_collect(&channel->trays) >= TRAYS_ASSURED;
 }
 
-// Where that holds. Sends `bytes` of `data` from `at` on, as one piece; false if there is no room.
-bool trickle_send(struct channel *channel, uint32_t label, struct wire_first first, const struct span *data,
-                  size_t at, size_t bytes);
+// Where that holds. Sends `bytes` of `data` from `at` on, as one piece; false if there is no room. More
+// `trays` than one are the row that has just been chosen.
+bool trickle_send(struct channel *channel, uint32_t label, struct trickle_head head, const struct span *data,
+                  size_t at, size_t bytes, int trays);
 
-// The mark after the chunk of `bytes` at `chunk`, and the chunk after a mark.
-static inline atomic_size_t *trickle_mark(const char *chunk, size_t bytes)
-{
-    return (atomic_size_t *)(chunk + roundup(bytes, CACHE_LINE));
-}
+struct trickle_mark {
+    _Alignas(CACHE_LINE) atomic_size_t length;
+};
 
-static inline char *trickle_chunk(const atomic_size_t *mark)
+// Of a piece whose first chunk is at `data`. Each chunk begins a line.
+static inline struct trickle_mark *trickle_marks(const char *data, size_t bytes)
 {
-    return (char *)mark + CACHE_LINE;
+    return (struct trickle_mark *)(data + roundup(bytes, CACHE_LINE));
 }
 
 // Returns the chunk's length.
-size_t trickle_await(const atomic_size_t *mark);
+size_t trickle_await(const struct trickle_mark *mark);

@@ -17,6 +17,7 @@ enum wire_kind {
     WIRE_THROTTLE,  // 1 to stop eager messages, 0 to allow them again
     WIRE_DRAIN,     // a drain_word
     WIRE_NOTICE,    // a notice_topic
+    WIRE_SAMPLE,    // note; within a node, wire_offer and then the first piece; see rendezvous.h
 };
 
 static inline uint32_t wire_label(enum wire_kind kind, uint32_t number)
@@ -50,7 +51,8 @@ struct wire_offer {
 struct wire_grant {
     uint64_t bytes; // from the start of the message
     uint32_t ticket;
-    uint32_t receiver_gets;
+    uint16_t receiver_gets;
+    uint16_t wants_sample; // with the next offer
     struct wire_window window;
 };
 

@@ -80,6 +80,36 @@ static void exchange(struct message *messages, int round)
     for (int i = 0; i < count; i++) CHECK(MPI_Wait(&sends[i], MPI_STATUS_IGNORE), MPI_SUCCESS);
 }
 
+// One long message at a time, to a rank that has nothing else to do. It then goes on rows of trays, and its
+// offer brings a sample, which a receive that is late or too short cannot use.
+static void long_messages_in_turns(struct message message, int rounds)
+{
+    enum { TRAY = 131520, MOST_TRAYS = 14 };
+    int partner = rank ^ 1, sender = 0;
+    for (int round = 0; round < rounds; round++) {
+        sender ^= draw(4) > 0;
+        message.length =
+            (1 + (int)draw(MOST_TRAYS)) * TRAY + (draw(2) ? (int)draw(TRAY) : (int)draw(1200) - 600);
+        message.room = draw(6) ? message.length : (int)draw(message.length);
+        message.send_stride = 1 + !draw(8);
+        message.receive_stride = 1 + !draw(8);
+        int late = !draw(5);
+        if (rank > 1 || partner == size) continue;
+        MPI_Request request;
+        if (rank == sender) {
+            MPI_Recv(NULL, 0, MPI_BYTE, partner, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            start_send(&message, round, partner, &request);
+            CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_SUCCESS);
+            continue;
+        }
+        if (!late) start_receive(&message, partner, &request);
+        MPI_Send(NULL, 0, MPI_BYTE, partner, 3, MPI_COMM_WORLD);
+        if (late) MPI_Probe(partner, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (late) start_receive(&message, partner, &request);
+        finish_receive(&message, round, partner, &request);
+    }
+}
+
 // Lap after lap of the ring, with each short message where a longer one's payload lay before.
 static void short_messages_among_old_payload(int rounds)
 {
@@ -123,12 +153,15 @@ int main(int argc, char **argv)
     strided_bytes[1] = MPI_BYTE;
     MPI_Type_create_resized(MPI_BYTE, 0, 2, &strided_bytes[2]);
     MPI_Type_commit(&strided_bytes[2]);
-    static char buffers[2][WINDOW][2 * (LONGEST + GUARD)];
+    enum { ROOM = 2 * (LONGEST + GUARD) };
+    static char buffers[2][WINDOW * ROOM];
     struct message messages[WINDOW];
     for (int i = 0; i < WINDOW; i++)
-        messages[i] = (struct message){.out = buffers[0][i], .in = buffers[1][i]};
+        messages[i] =
+            (struct message){.out = buffers[0] + (size_t)i * ROOM, .in = buffers[1] + (size_t)i * ROOM};
     short_messages_among_old_payload(rounds * 100);
     streams_of_changing_lengths(rounds / 2);
+    long_messages_in_turns(messages[0], rounds / 2);
     for (int round = 0; round < rounds; round++) exchange(messages, round);
     MPI_Type_free(&strided_bytes[2]);
     return finish();

@@ -38,7 +38,7 @@ void board_commit(struct channel *const *readers, int count, uint32_t label, siz
     struct board *board = &boards[reserved];
     if (!board->readings) board->readings = allocate_zeroed(node.size, sizeof *board->readings);
     for (int i = 0; i < count; i++) {
-        channel_announce(readers[i], label, (struct tray_notice){TRAY_COUNT + reserved, bytes});
+        channel_announce(readers[i], label, (struct tray_notice){TRAY_COUNT + reserved, 0, bytes});
         board->readings[board->count++] = (struct reading){readers[i], readers[i]->out.position};
     }
 }

@@ -79,8 +79,8 @@ ALWAYS_INLINE void channel_commit_lines(struct channel *channel, uint32_t label,
 // With no tray to hand, the ring takes what it can.
 void *channel_reserve_long(struct channel *channel, size_t bytes)
 {
-    channel->on_tray = channel_takes_tray(channel, bytes);
-    if (channel->on_tray) {
+    channel->on_trays = channel_takes_tray(channel, bytes);
+    if (channel->on_trays) {
         struct trays *trays = &channel->trays;
         return ring_reserve(channel, sizeof(struct tray_notice))
                    ? tray_message(trays, trays_choose(trays, bytes))
@@ -91,6 +91,15 @@ void *channel_reserve_long(struct channel *channel, size_t bytes)
     return NULL;
 }
 
+void *channel_reserve_row(struct channel *channel, int length)
+{
+    const struct trays *trays = &channel->trays;
+    channel->on_trays = length;
+    return ring_reserve(channel, sizeof(struct tray_notice))
+               ? tray_message(trays, trays->held[trays->count - 1])
+               : NULL;
+}
+
 void channel_announce(struct channel *channel, uint32_t label, struct tray_notice notice)
 {
     *(struct tray_notice *)(channel->out.word + 1) = notice;
@@ -99,9 +108,11 @@ void channel_announce(struct channel *channel, uint32_t label, struct tray_notic
 
 void channel_commit_long(struct channel *channel, uint32_t label, size_t bytes)
 {
-    if (channel->on_tray) {
+    if (channel->on_trays) {
+        struct trays *trays = &channel->trays;
         channel_announce(channel, label,
-                         (struct tray_notice){channel->trays.held[--channel->trays.count], bytes});
+                         (struct tray_notice){trays->held[trays->count - 1], channel->on_trays, bytes});
+        trays->count -= channel->on_trays;
     } else {
         ring_commit(channel, label, bytes, 0);
         if (is_streaming(channel, bytes)) prepare_for_stream(channel, bytes);

@@ -31,7 +31,7 @@ struct channel {
     bool crossed;     // the last message in was sent before the last one out was read
     bool stalled;     // for want of room
     bool populated;   // all of the ring out, and not just a short lap
-    bool on_tray;     // the message that is reserved
+    uint8_t on_trays; // how many the message that is reserved has
     bool claims_late; // for the next message out; see rhythm.c
     struct trays trays;
     struct rhythm *rhythms; // NULL until one is needed
@@ -40,7 +40,8 @@ struct channel {
 
 // What the ring carries for a message on a tray or, from TRAY_COUNT on, on one of the sender's boards.
 struct tray_notice {
-    uint32_t tray, bytes;
+    uint16_t tray, row; // how many trays, from that one on; 0 for a board
+    uint32_t bytes;
 };
 
 // A message's word, from the top: label, length, ON_TRAY, how many messages the sender had read, stamp.
@@ -57,6 +58,8 @@ bool channel_find_room(struct channel *channel, uint64_t until);
 // Whether a long message would go on one just now.
 bool channel_takes_tray(struct channel *channel, size_t bytes);
 void *channel_reserve_long(struct channel *channel, size_t bytes);
+// For a message on the trays that trays_choose_row() has just chosen. It is committed as a long one.
+void *channel_reserve_row(struct channel *channel, int length);
 void channel_commit_lines(struct channel *channel, uint32_t label, size_t bytes);
 void channel_commit_long(struct channel *channel, uint32_t label, size_t bytes);
 // After ring_reserve().
@@ -199,7 +202,7 @@ static ALWAYS_INLINE void channel_take(struct channel *channel, uint64_t word, d
     deliver(&channel->endpoint, word >> LABEL_SHIFT,
             on_tray ? noticed_message(channel, notice->tray) : (const void *)notice,
             on_tray ? notice->bytes : bytes);
-    if (on_tray && notice->tray < TRAY_COUNT) trays_keep(&channel->trays, notice->tray, notice->bytes);
+    if (on_tray && notice->row) trays_keep(&channel->trays, notice->tray, notice->row, notice->bytes);
     ring_advance(in, bytes);
     // Pairs with channel_find_room().
     atomic_store_explicit(&in->ring->consumed, in->position, memory_order_release);

@@ -7,7 +7,8 @@ void trays_init(struct trays *trays, int peer)
                             .handed_back = &node_ring(peer, node.me)->handed_back,
                             .handed_back_to_us = &node_ring(node.me, peer)->handed_back};
     // A rank that sends to itself is both ends, and starts with one end's trays.
-    for (int tray = node.me < peer; tray < TRAY_COUNT; tray += 2) trays->held[trays->count++] = tray;
+    for (; trays->count < TRAY_COUNT / 2; trays->count++)
+        trays->held[trays->count] = trays->count + (node.me < peer) * TRAY_COUNT / 2;
 }
 
 int trays_collect(struct trays *trays)
@@ -23,15 +24,20 @@ int trays_collect(struct trays *trays)
     return trays->count;
 }
 
+static void populate_if_due(struct trays *trays, size_t bytes)
+{
+    enum { POPULATE_AFTER = 4 };
+    if (likely(trays->populated) || (bytes <= node.tray_bytes / 4 && ++trays->filled <= POPULATE_AFTER))
+        return;
+    node_populate(trays->memory, TRAY_COUNT * node.tray_bytes);
+    trays->populated = true;
+}
+
 // Only the lines that were read are in this core's cache. So a message in unequal pieces is answered on the
 // same trays, piece for piece, and not in the opposite order.
 unsigned trays_choose(struct trays *trays, size_t bytes)
 {
-    enum { POPULATE_AFTER = 4 };
-    if (unlikely(!trays->populated) && (bytes > node.tray_bytes / 4 || ++trays->filled > POPULATE_AFTER)) {
-        node_populate(trays->memory, TRAY_COUNT * node.tray_bytes);
-        trays->populated = true;
-    }
+    populate_if_due(trays, bytes);
     uint8_t *latest = &trays->held[trays->count - 1], tray = *latest;
     for (uint8_t *at = latest; at >= trays->held; at--) {
         if (trays->read_bytes[*at] != bytes) continue;
@@ -43,10 +49,32 @@ unsigned trays_choose(struct trays *trays, size_t bytes)
     return trays->sent[0] = *latest = tray;
 }
 
-void trays_keep(struct trays *trays, unsigned tray, size_t bytes)
+static void hold_row(struct trays *trays, unsigned first, int length)
 {
-    trays->read_bytes[tray] = bytes;
-    trays->held[trays->count++] = tray;
+    while (length--) trays->held[trays->count++] = first + length;
+}
+
+int trays_choose_row(struct trays *trays, int wanted)
+{
+    populate_if_due(trays, node.tray_bytes);
+    unsigned held = 0, first = 0;
+    int length = 0, others = 0;
+    for (int i = 0; i < trays->count; i++) held |= 1U << trays->held[i];
+    for (int i = trays->count; i-- && length < wanted;) {
+        int adjacent = __builtin_ctz(~(held >> trays->held[i]));
+        if (adjacent > length) first = trays->held[i], length = MIN(adjacent, wanted);
+    }
+    for (int i = 0; i < trays->count; i++)
+        if (trays->held[i] - first >= (unsigned)length) trays->held[others++] = trays->held[i];
+    trays->count = others;
+    hold_row(trays, first, length);
+    return length;
+}
+
+void trays_keep(struct trays *trays, unsigned first, int length, size_t bytes)
+{
+    trays->read_bytes[first] = bytes;
+    hold_row(trays, first, length);
     trays->unanswered = 0;
     trays_collect(trays);
     for (; trays->count > TRAY_COUNT - TRAYS_ASSURED; trays->count--) {

@@ -23,8 +23,11 @@ void trays_init(struct trays *trays, int peer);
 int trays_collect(struct trays *trays);
 // The tray to fill next, which becomes the latest. This rank must hold one.
 unsigned trays_choose(struct trays *trays, size_t bytes);
-// After the message on it has been read.
-void trays_keep(struct trays *trays, unsigned tray, size_t bytes);
+// The same for a row of adjacent trays, which carry one message: as many as it holds, up to `wanted`. Returns
+// how many. Their first becomes the latest.
+int trays_choose_row(struct trays *trays, int wanted);
+// After the message on a row has been read.
+void trays_keep(struct trays *trays, unsigned first, int length, size_t bytes);
 
 // Messages start as far into a line as they do in a ring.
 static inline char *tray_message(const struct trays *trays, unsigned tray)
