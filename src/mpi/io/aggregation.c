@@ -1,12 +1,13 @@
 // Two-phase I/O (del Rosario, Bordawekar and Choudhary, 1993). In a round, each rank has a lane to every
 // aggregator whose window it meets, and each aggregator serves those ranks at a few desks. A lane sends
 // parcels that list stretches of the window; their data goes between the program's buffer and the window's.
-// A parcel waits for its desk, so no rank runs ahead and memory is bounded whatever the views are.
+// A parcel or its data waits for the desk, so no rank runs ahead and memory is bounded whatever the views
+// are.
 #include "base/memory.h"
 #include "mpi/io/disk.h"
 #include "mpi/io/windows.h"
 
-enum { PARCEL_COMBS = 512, DESKS = 8, WORD_BITS = 64 };
+enum { PARCEL_COMBS = 512, FEW_COMBS = 8, DESKS = 8, WORD_BITS = 64 };
 
 struct io_parcel {
     int32_t count;
@@ -39,6 +40,7 @@ struct aggregation {
     char *buffer;
     uint64_t *filled; // a bit for each byte that is to be written
     int ranks_called;
+    int64_t own_done; // of its own data, which its desk copies
     struct dealer *desks;
 };
 
@@ -53,10 +55,18 @@ static struct envelope envelope_of(const struct dealer *dealer, enum file_topic 
     return file_envelope(access->file, topic, access->number, dealer->process);
 }
 
+static bool deals_with_itself(const struct dealer *dealer)
+{
+    const struct comm *comm = dealer->aggregation->access->file->comm;
+    return dealer->process == comm->peers[comm->rank];
+}
+
+// A desk knows where to put data only once it has the parcel, so data that came sooner would be copied twice.
 static void move_data(struct dealer *dealer, bool sending, struct span data)
 {
     if (sending)
-        task_send(&dealer->task, &dealer->data_errand, envelope_of(dealer, TOPIC_DATA), data, false);
+        task_send(&dealer->task, &dealer->data_errand, envelope_of(dealer, TOPIC_DATA), data,
+                  dealer->aggregation->access->order.writing);
     else
         task_receive(&dealer->task, &dealer->data_errand, envelope_of(dealer, TOPIC_DATA), data);
 }
@@ -83,9 +93,10 @@ static void send_parcel(struct io_task *task)
     parcel->more = lane->place < lane->end;
     if (parcel->more) task->next = send_parcel;
     size_t bytes = offsetof(struct io_parcel, combs) + (size_t)parcel->count * sizeof *parcel->combs;
+    bool has_data = parcel->count && !deals_with_itself(lane);
     task_send(task, &lane->parcel_errand, envelope_of(lane, TOPIC_PARCEL), span_of_bytes(parcel, bytes),
-              true);
-    if (parcel->count)
+              !has_data || parcel->count > FEW_COMBS);
+    if (has_data)
         move_data(lane, access->order.writing,
                   part_of(access->data, first - access->place, lane->place - first));
 }
@@ -104,6 +115,7 @@ static void open_lane(struct aggregation *self, int aggregator)
     lane->window_offset = window.offset;
     lane->place = view_search(&file->view, window.offset, access->place, end);
     lane->end = view_search(&file->view, window.offset + window.bytes, lane->place, end);
+    if (aggregator == self->aggregator) self->own_done = lane->place - access->place;
     task_start_child(&self->task, &lane->task, send_parcel);
 }
 
@@ -158,7 +170,15 @@ static void serve_parcel(struct io_task *task)
         for (int64_t i = 0, at = comb->offset; i < comb->count; i++, at += comb->stride)
             set_bits(self->filled, (size_t)at, (size_t)(at + comb->bytes));
     desk->layout = layout_of_parcel(parcel);
-    move_data(desk, !self->access->order.writing, span_of(self->buffer, 1, desk->layout));
+    bool writing = self->access->order.writing;
+    struct span there = span_of(self->buffer, 1, desk->layout);
+    if (!deals_with_itself(desk)) {
+        move_data(desk, !writing, there);
+        return;
+    }
+    struct span own = part_of(self->access->data, self->own_done, desk->layout->size);
+    span_copy(writing ? &there : &own, writing ? &own : &there);
+    self->own_done += desk->layout->size;
 }
 
 // Aggregators start at different ranks. False when all that meet the window have been called.
