@@ -210,6 +210,7 @@ static void take_seat(void)
     crowd->seats[rank].pid = getpid();
     given = map(CROWD * bytes + LINE, MAP_PRIVATE);
     taken = map(CROWD * bytes + LINE, MAP_PRIVATE);
+    fill(given, CROWD * bytes);
     for (int i = 0; i < (CROWD - 1) * CROWD; i++) held[i / CROWD][i % CROWD] = i;
 }
 

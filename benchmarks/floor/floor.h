@@ -46,6 +46,12 @@ static inline void read_lines(const char *lines, size_t length)
     __asm__ volatile("" : : "r"(lines_compare(lines, length, 0)));
 }
 
+// As weft-bench does before it times anything. Some machines move lines of zeros faster than others.
+static inline void fill(void *block, size_t length)
+{
+    for (size_t i = 0; i < length / sizeof(double); i++) ((double *)block)[i] = (double)(i + 1);
+}
+
 // Adds doubles, in whole lines.
 static inline void add(char *sums, const char *left, const char *right, size_t length)
 {

@@ -194,6 +194,7 @@ static const struct way {
 static void measure(const struct way *way)
 {
     size_t messages = way->windows ? way->windows * window_of(bytes) : 1;
+    fill(source, MAX(window_of(bytes), 2) * bytes);
     move = way->move;
     longest_piece = 128 << 10;
     double time = time_step(way->step, messages * bytes);

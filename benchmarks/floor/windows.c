@@ -134,10 +134,12 @@ static void accumulate(void)
     line *sums = (line *)windows[other];
     const line *terms = (const line *)received;
     size_t count = howmany(bytes, LINE);
-    if (variant && round_number++ % 2) // begins with what the last one left in the cache
+    if (variant && round_number++ % 2) { // begins with what the last one left in the cache
         for (size_t i = count; i--;) sums[i] += terms[i];
-    else
+    } else {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) sums[i] += terms[i];
+    }
     atomic_thread_fence(memory_order_seq_cst);
 }
 
@@ -179,19 +181,25 @@ void prepare_windows(size_t largest)
         stop("cannot make a file in the working directory");
 }
 
+static void measure_filled(const char *name, void (*step)(void), int variants)
+{
+    if (is_wanted(name)) fill(sent, bytes);
+    measure_best(name, step, variants, bytes);
+}
+
 void measure_windows(void)
 {
-    measure_best("put_fence", put_fence, 4 * COPIES, bytes);
-    measure_best("put_fence_private", put_fence_private, TRADES + 1, bytes);
-    measure_best("put_get", put_get, 4 * COPIES, bytes);
-    measure_best("put_get_private", put_get_private, TRADES + 1, bytes);
+    measure_filled("put_fence", put_fence, 4 * COPIES);
+    measure_filled("put_fence_private", put_fence_private, TRADES + 1);
+    measure_filled("put_get", put_get, 4 * COPIES);
+    measure_filled("put_get_private", put_get_private, TRADES + 1);
     if (is_wanted("accumulate")) { // other numbers could be denormal, and slow
         exchange();
         memset(windows[other], 0, bytes + LINE);
-        memset(received, 0, bytes + LINE);
+        fill(received, bytes + LINE);
     }
     measure_best("accumulate", accumulate, 2, bytes);
     measure_best("fetch_add", fetch_add, 1, 0);
     measure_best("fetch_add_private", fetch_add_private, 2, 0);
-    measure_best("mapped_file", mapped_file, 2, bytes);
+    measure_filled("mapped_file", mapped_file, 2);
 }
