@@ -139,7 +139,7 @@ static ALWAYS_INLINE void combine(char *out, const char *left, const char *right
 
 #define WHOLE_STEP(lane_type, operation, width)                                                              \
     if ((width) <= WIDEST && bytes == (width)) {                                                             \
-        typedef lane_type vector __attribute__((vector_size(width), aligned(1), may_alias));                 \
+        typedef lane_type vector __attribute__((vector_size(MIN(width, WIDEST)), aligned(1), may_alias));    \
         vector a = *(const vector *)left, b = *(const vector *)right;                                        \
         *(vector *)out = (vector)operation(a, b);                                                            \
     }
