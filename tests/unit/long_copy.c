@@ -30,11 +30,27 @@ static void check_copies(size_t least, int ways, int turns)
     free(from), free(to), free(wanted);
 }
 
+// The vectors also serve below LONG_COPY.
+static void check_short_copies(void)
+{
+    enum { LONGEST = 10 * CACHE_LINE };
+    _Alignas(CACHE_LINE) char from[LONGEST], to[LONGEST + MARGIN], wanted[sizeof to];
+    for (size_t i = 0; i < LONGEST; i++) from[i] = (char)(i % 251 + 1);
+    for (size_t bytes = CACHE_LINE; bytes <= LONGEST; bytes++)
+        for (size_t at = 0; at < CACHE_LINE; at++) {
+            memset(to, 0, sizeof to), memset(wanted, 0, sizeof to);
+            memcpy(wanted + at, from, bytes);
+            reduction_kernels->copy(to + at, from, bytes);
+            assert_int_equal(memcmp(to, wanted, sizeof to), 0);
+        }
+}
+
 static void every_way_copies_exactly_in_every_instruction_set(void **state)
 {
     (void)state;
     srand48(1);
     for (settings.simd = 1; settings.simd <= 3 && reduction_choose_kernels(); settings.simd++) {
+        check_short_copies();
         check_copies(LONG_COPY, WAYS, WAYS * MARGIN);
         check_copies(400001, WAYS, WAYS);
         check_copies(17000001, 2, 2);
