@@ -148,7 +148,7 @@ static NO_INLINE void start_local(struct run *run, const struct step *step)
             local_copy_start(copy, &target, &source);
             return;
         }
-        span_copy(&target, &source);
+        local_copy_now(&target, &source);
     } else if (step->kind == STEP_REDUCE && run->reduction.kernel) {
         reduce(run, step, NULL);
     } else if (step->kind == STEP_REDUCE) {

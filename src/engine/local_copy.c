@@ -1,12 +1,39 @@
 #include "engine/local_copy.h"
 #include "data/cache_reach.h"
-#include "engine/state.h"
+#include "engine/peer.h"
 
-enum { LONGEST_AT_ONCE = 256 << 10, PIECE = 64 << 10 };
+enum { LONGEST_AT_ONCE = 512 << 10, PIECE = 64 << 10 };
 
 bool local_copy_suits(const struct span *target, const struct span *source)
 {
     return source->bytes > LONGEST_AT_ONCE && !source->layout && !target->layout;
+}
+
+// Ranks that exchange long messages are fastest in step: to read from a core slows the copy that it is
+// making.
+static void fetch_expected(const struct channel *channel, size_t bytes)
+{
+    enum { SHORTEST_IN_STEP = 32 << 10, BYTES_A_SPIN = 1 << 10 };
+    size_t spins = channel->crossed && bytes >= SHORTEST_IN_STEP ? bytes / BYTES_A_SPIN : 0;
+    for (; spins && !ring_peek(&channel->in); spins--) cpu_relax();
+    const char *message = channel_message_at(channel, &channel->in, OPENING);
+    if (message) prefetch_lines(message, OPENING);
+}
+
+// The first part gives the peer's announcement time to cross, and the second its message's opening.
+void local_copy_now(const struct span *target, const struct span *source)
+{
+    enum { SHORTEST_IN_PARTS = 2 << 10, LONGEST_FIRST_PART = 24 << 10 };
+    size_t bytes = source->bytes;
+    const struct peer *peer = bytes >= SHORTEST_IN_PARTS && !engine.crowded ? peer_of_lone_receive() : NULL;
+    if (!peer || source->layout || target->layout) {
+        span_copy(target, source);
+        return;
+    }
+    size_t at = roundup(bytes - MIN(2 * bytes / 3, LONGEST_FIRST_PART), CACHE_LINE);
+    memcpy(target->base + at, source->base + at, bytes - at);
+    fetch_expected(channel_of(peer->endpoint), bytes);
+    memcpy(target->base, source->base, at);
 }
 
 void local_copy_start(struct local_copy *copy, const struct span *target, const struct span *source)

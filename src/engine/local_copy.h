@@ -14,5 +14,7 @@ struct local_copy {
 // Whether copying `source` to `target` is worth starting, and can be.
 bool local_copy_suits(const struct span *target, const struct span *source);
 void local_copy_start(struct local_copy *copy, const struct span *target, const struct span *source);
+// Any other. It is made at once, while the message that this rank expects is fetched.
+void local_copy_now(const struct span *target, const struct span *source);
 // For the engine: a piece of the oldest.
 void local_copies_advance(void);

@@ -58,6 +58,7 @@ static void prepare_for_stream(struct channel *channel, size_t bytes)
 {
     enum { CLAIMING, WIPING, WAYS, SHORTEST_CLASS = 256, TURN_WEIGHT = 128 };
     int length_class = 63 - __builtin_clzl(bytes / SHORTEST_CLASS);
+
     if (unlikely(!channel->populated) && bytes > LONGEST_CLAIMED) {
         node_populate(channel->out.ring->data, node.capacity);
         channel->populated = true;
@@ -131,13 +132,19 @@ const void *channel_next_word(const struct channel *channel)
     return after_this_message(channel->in).word;
 }
 
+const char *channel_message_at(const struct channel *channel, const struct ring_end *place,
+                               size_t least_bytes)
+{
+    uint64_t word = ring_peek(place);
+    const struct tray_notice *notice = (const void *)(place->word + 1);
+    if (word & ON_TRAY) return notice->bytes < least_bytes ? NULL : noticed_message(channel, notice->tray);
+    return word_length(word) < least_bytes ? NULL : (const char *)notice;
+}
+
 const char *channel_next_message(const struct channel *channel, size_t least_bytes)
 {
     struct ring_end next = after_this_message(channel->in);
-    uint64_t word = ring_peek(&next);
-    const struct tray_notice *notice = (const void *)(next.word + 1);
-    if (word & ON_TRAY) return notice->bytes < least_bytes ? NULL : noticed_message(channel, notice->tray);
-    return word_length(word) < least_bytes ? NULL : (const char *)notice;
+    return channel_message_at(channel, &next, least_bytes);
 }
 
 void channel_knock(struct channel *channel)

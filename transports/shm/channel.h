@@ -64,6 +64,9 @@ void channel_commit_lines(struct channel *channel, uint32_t label, size_t bytes)
 void channel_commit_long(struct channel *channel, uint32_t label, size_t bytes);
 // After ring_reserve().
 void channel_announce(struct channel *channel, uint32_t label, struct tray_notice notice);
+// The message at that place in the incoming ring, if it is there and has so many bytes.
+const char *channel_message_at(const struct channel *channel, const struct ring_end *place,
+                               size_t least_bytes);
 // While a message is being delivered: the word of the one after it; and that message, if it is there and has
 // so many bytes.
 const void *channel_next_word(const struct channel *channel);
