@@ -11,8 +11,8 @@ bool channel_find_room(struct channel *channel, uint64_t until)
     enum { POPULATE_AFTER = 16 * CACHE_LINE };
     if (unlikely(!channel->room_until)) {
         if (MAX(until, channel->in.position) < POPULATE_AFTER && !channel->stalled) return true;
-        node_populate(channel->out.ring->data, node.short_lap);
-        node_populate(channel->in.ring->data, node.short_lap);
+        node_populate(channel->out.ring->data, node.short_lap, false);
+        node_populate(channel->in.ring->data, node.short_lap, false);
     }
     channel->room_until =
         atomic_load_explicit(&channel->out.ring->consumed, memory_order_acquire) + node.capacity;
@@ -60,7 +60,7 @@ static void prepare_for_stream(struct channel *channel, size_t bytes)
     int length_class = 63 - __builtin_clzl(bytes / SHORTEST_CLASS);
 
     if (unlikely(!channel->populated) && bytes > LONGEST_CLAIMED) {
-        node_populate(channel->out.ring->data, node.capacity);
+        node_populate(channel->out.ring->data, node.capacity, true);
         channel->populated = true;
     }
     if (length_class >= STREAM_CLASSES) return;

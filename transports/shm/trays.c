@@ -29,7 +29,7 @@ static void populate_if_due(struct trays *trays, size_t bytes)
     enum { POPULATE_AFTER = 4 };
     if (likely(trays->populated) || (bytes <= node.tray_bytes / 4 && ++trays->filled <= POPULATE_AFTER))
         return;
-    node_populate(trays->memory, TRAY_COUNT * node.tray_bytes);
+    node_populate(trays->memory, TRAY_COUNT * node.tray_bytes, false);
     trays->populated = true;
 }
 
