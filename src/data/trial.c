@@ -53,7 +53,7 @@ int trial_try(struct trial *trial, int way_count, size_t bytes, int64_t now)
         trial->lap = 0;
         trial->way = trial->best;
         laps = FIRST_REST << 2 * trial->count;
-        trial->count += trial->count < GROWTHS;
+        trial->count += trial->count < (trial->restless ? 1 : GROWTHS);
     }
     trial->rest = ((uint32_t)laps << MAX(LAP_BITS - (63 - __builtin_clzl(bytes)), 0)) - 1;
     return trial->way;

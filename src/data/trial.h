@@ -14,6 +14,7 @@ enum { LAPS_EACH = 4 };
 struct trial {
     uint32_t rest; // turns before the clock is next read
     uint8_t way, best, lap, count;
+    bool restless;                   // may be set where trials are cheap, so that they stay frequent
     float to_beat, costs[LAPS_EACH]; // in nanoseconds, for each byte of one turn
     int64_t started;
     size_t bytes;

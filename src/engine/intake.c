@@ -4,7 +4,7 @@
 #include "engine/place.h"
 #include "engine/receive.h"
 
-enum { AHEAD = 2 * WIRE_CUT, LENGTH_CLASSES = 7 };
+enum { SHORTEST_INTAKE = 8 * WIRE_CUT, AHEAD = 2 * WIRE_CUT, LENGTH_CLASSES = 7 };
 
 enum way { PLAINLY, FETCHING, STREAMING, BY_DUEL };
 
@@ -135,12 +135,28 @@ static void take_from_node(struct peer *from, const struct intake *piece, const 
     if (!piece->at && from->duels && from->duels->under_way) end_turn(from->duels);
 }
 
-void intake_whole(struct peer *from, const struct intake *piece, const char *data)
+// The C library reads the end first, which upsets the fetching of lines from another core. But it need not
+// fetch a longer target, which among many receives is likely to be in no cache.
+static ALWAYS_INLINE void take_medium(const struct transfer *receive, const char *data, size_t bytes)
 {
-    if (from->local)
-        take_from_node(from, piece, data, piece->bytes);
+    if (receive->combine.kernel || receive->data.layout || bytes < WIRE_LONG_DATA ||
+        (bytes > LONGEST_CLAIMED && engine.posted.count))
+        receive_piece(receive, 0, bytes, data);
     else
-        take_plainly(piece, piece->at, piece->bytes, data);
+        reduction_kernels->copy(receive->data.base, data, bytes);
+}
+
+// A shorter copy would gain less from a duel than that costs.
+ALWAYS_INLINE void intake_whole(struct peer *from, const struct transfer *receive, const char *data,
+                                size_t bytes)
+{
+    enum { SHORTEST_COPY_IN_DUEL = 32 << 10 };
+    if (bytes < SHORTEST_INTAKE || (bytes < SHORTEST_COPY_IN_DUEL && from->local && !receive->combine.kernel))
+        take_medium(receive, data, bytes);
+    else if (from->local)
+        take_from_node(from, &(struct intake){receive, 0, bytes, bytes}, data, bytes);
+    else
+        receive_piece(receive, 0, bytes, data);
 }
 
 void intake_message(struct peer *from, const struct intake *piece, const char *message)

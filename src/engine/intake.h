@@ -5,15 +5,13 @@
 #pragma once
 #include "engine/peer.h"
 
-enum { SHORTEST_INTAKE = 8 * WIRE_CUT };
-
 // The piece's bytes belong from `at` on in their message, of which the receive takes the first `accepted`.
 struct intake {
     const struct transfer *receive;
     size_t at, bytes, accepted;
 };
 
-// For a piece that is all there.
-void intake_whole(struct peer *from, const struct intake *piece, const char *data);
-// For one behind a head, which may have been placed already, or may still be trickling in.
+// For a message that is all there, of which the receive takes `bytes`.
+void intake_whole(struct peer *from, const struct transfer *receive, const char *data, size_t bytes);
+// For a piece behind a head, which may have been placed already, or may still be trickling in.
 void intake_message(struct peer *from, const struct intake *piece, const char *message);

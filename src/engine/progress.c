@@ -93,11 +93,11 @@ NO_INLINE bool engine_take_streams(void)
     return busy;
 }
 
-// Every sixteenth turn is left to engine_advance(), so that quick answers starve nothing.
+// The fair turn is left to engine_advance(), so that quick answers starve nothing.
 ALWAYS_INLINE void engine_take_answer(struct channel *channel)
 {
     enum { MOST_SPINS = 16 };
-    if ((shm.turn + 1) % 16 == 0) return;
+    if ((shm.turn + 1) % FAIR_TURN == 0) return;
     shm.turn++;
     for (int spins = 0; spins < MOST_SPINS && !channel_poll(channel, deliver); spins++) cpu_relax();
 }
@@ -109,7 +109,7 @@ ALWAYS_INLINE bool engine_advance(void)
     bool sent = !list_empty(&engine.busy_peers) && peers_advance();
     // A local copy keeps pace with this rank's sends, and otherwise lets most of the peers' messages go
     // first.
-    if (unlikely(!list_empty(&engine.local_copies)) && (sent || !busy || shm.turn % 16 == 0)) {
+    if (unlikely(!list_empty(&engine.local_copies)) && (sent || !busy || shm.turn % FAIR_TURN == 0)) {
         local_copies_advance();
         return true;
     }

@@ -58,25 +58,10 @@ static NO_INLINE void keep(struct peer *from, uint32_t note, const void *message
     early_keep(arrival);
 }
 
-// The C library reads the end first, which upsets the fetching of lines from another core. But it need not
-// fetch a longer target, which among many receives is likely to be in no cache.
-static ALWAYS_INLINE void take_medium(const struct transfer *receive, const char *data, size_t bytes)
-{
-    if (receive->combine.kernel || receive->data.layout || bytes < WIRE_LONG_DATA ||
-        (bytes > LONGEST_CLAIMED && engine.posted.count))
-        receive_piece(receive, 0, bytes, data);
-    else
-        reduction_kernels->copy(receive->data.base, data, bytes);
-}
-
 static NO_INLINE void receive_long(struct peer *from, struct transfer *receive, const char *data,
                                    size_t length)
 {
-    size_t accepted = receive_accept(receive, length);
-    if (length < SHORTEST_INTAKE)
-        take_medium(receive, data, accepted);
-    else
-        intake_whole(from, &(struct intake){receive, 0, length, accepted}, data);
+    intake_whole(from, receive, data, receive_accept(receive, length));
     complete(&receive->completion);
 }
 

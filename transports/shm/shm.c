@@ -69,6 +69,8 @@ static struct channel *channel_to(int index)
                                 .mailbox = node_mailbox(index),
                                 .index = index};
     trays_init(&channel->trays, index);
+    // The best way changes when either rank moves to another core.
+    for (int i = 0; i < STREAM_CLASSES; i++) channel->streams[i].restless = true;
     channel->endpoint.direct_from = cross_memory_threshold(channel);
     return shm.connected[shm.connected_count++] = shm.channels[index] = channel;
 }

@@ -5,6 +5,8 @@
 #include "transports/shm/channel.h"
 
 enum { WATCH_LIMIT = 8 };
+// However busy the watched rings are, all else gets one turn in so many.
+enum { FAIR_TURN = 16 };
 
 extern INTERNAL const struct transport shm_transport;
 
@@ -33,8 +35,8 @@ static ALWAYS_INLINE bool shm_poll(deliver_function *deliver)
 {
     bool busy = false;
     for (int i = 0; i < shm.watched_count; i++) busy |= channel_poll(shm.watched[i], deliver);
-    // Busy rings must not starve the others. A small node soon has no others but the rank itself.
-    if (unlikely(shm.chores) || ++shm.turn % 16 == 0 || (!busy && shm.watched_count < node.size - 1))
+    // A small node soon has no other rings but the rank's own.
+    if (unlikely(shm.chores) || ++shm.turn % FAIR_TURN == 0 || (!busy && shm.watched_count < node.size - 1))
         busy |= shm_poll_rest();
     return busy;
 }
