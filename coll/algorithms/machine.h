@@ -11,8 +11,9 @@ struct medium {
     double eager_limit;
 };
 
+// An offer brings its first piece along there, so a handshake costs only the answer's overhead.
 static const struct medium WITHIN_NODE = {
-    .latency = 250, .overhead = 40, .gap = 0, .per_byte = 0.05, .handshake = 600, .eager_limit = 262144};
+    .latency = 250, .overhead = 40, .gap = 0, .per_byte = 0.05, .handshake = 40, .eager_limit = 524288};
 
 // Nominal figures for 100 Gb/s InfiniBand, not measured.
 static const struct medium BETWEEN_NODES = {.latency = 1500,
