@@ -2,6 +2,7 @@
 // what that costs. Algorithms work in place on streams of bytes; collective.c brings
 // each collective to that form.
 #pragma once
+#include "coll/schedule/brackets.h"
 #include "coll/schedule/plan.h"
 #include "coll/schedule/team.h"
 
@@ -91,10 +92,10 @@ enum need {
     NEEDS_FEW_RANKS = 8, // one rank has a step for each pair
 };
 
-enum { FEW_RANKS = 32 };
-
 typedef void algorithm_build(struct plan *plan, const struct task *task);
 typedef double algorithm_cost(const struct task *task); // modelled nanoseconds
+// Fills in the additions for the slice that this rank owns, of as many as there are ranks.
+typedef void bracketing(struct addition *additions, const struct task *task, int owner);
 
 struct algorithm {
     const char *name;
@@ -102,8 +103,9 @@ struct algorithm {
     algorithm_build *build;
     algorithm_cost *cost;
     unsigned parameters, needs;
-    int window;         // the default, if it takes one
-    bool single_blocks; // no message covers more than one block
+    int window;           // the default, if it takes one
+    bool single_blocks;   // no message covers more than one block
+    bracketing *brackets; // for an allreduce whose bits can be had in other ways; see bracketing.h
 };
 
 // Every algorithm for a pattern in turn, then NULL.
@@ -124,8 +126,8 @@ struct choice choose_tuning(const struct algorithm *algorithm, const struct task
 struct choice choose_cheapest(const struct task *task);
 // For ranks that take turns on a few cores. A reduction gets the same bits as by the cheapest.
 struct choice choose_for_turns(const struct task *task, int cores);
-// One round among all, with the same bits as `usual`, for ranks that can meet. It may have no algorithm.
-struct choice choose_for_meeting(const struct task *task, struct choice usual);
+// One round among all, for ranks that can meet. It may have no algorithm.
+struct choice choose_for_meeting(const struct task *task);
 void plan_choice(struct plan *plan, const struct task *task, const struct choice *choice);
 // How algorithms are composed.
 double cheapest_cost(const struct task *task);

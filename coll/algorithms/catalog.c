@@ -109,7 +109,6 @@ static struct choice choose_if_it_serves(const char *name, const struct task *ta
 
 // A hub needs one change of process more than a single round among all, which is cheaper up to so many ranks.
 enum { FEW_MESSAGES = 5 };
-enum { LONGEST_GATHERED = 16 << 10 }; // bytes of all ranks, in one rank's hands
 
 // A hub saves rounds and messages, but the other cores wait while it reduces.
 static struct choice choose_allreduce(const struct task *task, int cores, struct choice usual)
@@ -129,7 +128,7 @@ static struct choice choose_allreduce(const struct task *task, int cores, struct
 // What counts is the number of turns and the work of all ranks together, not the longest chain of messages.
 struct choice choose_for_turns(const struct task *task, int cores)
 {
-    enum { LONGEST_TRANSPOSED = 512 };
+    enum { LONGEST_GATHERED = 16 << 10, LONGEST_TRANSPOSED = 512 };
     struct choice usual = choose_cheapest(task);
     const struct tuning open = {0};
     switch (task->pattern) {
@@ -148,22 +147,13 @@ struct choice choose_for_turns(const struct task *task, int cores)
     }
 }
 
-// In an allreduce each rank does the hub's work, which must cost less than the turn that it saves. An
-// alltoall's long blocks are better off on trays, which go back and forth.
-struct choice choose_for_meeting(const struct task *task, struct choice usual)
+struct choice choose_for_meeting(const struct task *task)
 {
-    enum { WORTH_A_STEP = 1 << 10 }; // bytes
     const struct tuning open = {0};
-    const char *name = usual.algorithm->name;
     if (task->pattern == PATTERN_BARRIER)
         return choose_named("dissemination", task, (struct tuning){.radix = task->squad.size});
     if (task->pattern == PATTERN_ALLGATHER) return choose_named("flat", task, open);
-    if (task->pattern == PATTERN_ALLTOALL && task->bytes < SHARED_SHORTEST)
-        return choose_named("pairwise", task, open);
-    if (task->pattern == PATTERN_ALLREDUCE &&
-        MAX(task->bytes, WORTH_A_STEP) * task->squad.size <= LONGEST_GATHERED &&
-        (!strcmp(name, "hub") || !strcmp(name, "recursive")))
-        return choose_named("direct", task, usual.tuning);
+    if (task->pattern == PATTERN_ALLTOALL) return choose_named("pairwise", task, open);
     return (struct choice){0};
 }
 

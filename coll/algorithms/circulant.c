@@ -1,5 +1,6 @@
 // Algorithms on circulant graphs: in round k every rank deals with the ranks skip[k] ahead and behind. They
 // take ceil(lg p) rounds at any p. The skips come from halving p (Träff, arXiv 2407.18004 and 2410.14234).
+#include "coll/algorithms/bracketing.h"
 #include "coll/algorithms/phases.h"
 
 enum { MOST_ROUNDS = 31 };
@@ -200,7 +201,8 @@ const struct algorithm circulant_algorithms[] = {
     {"circulant", PATTERN_BCAST, circulant_bcast, pipeline_cost, .parameters = TAKES_SEGMENT, .window = 2},
     {"circulant", PATTERN_REDUCE, circulant_reduce, pipeline_cost, .parameters = TAKES_SEGMENT, .window = 2,
      .needs = NEEDS_COMMUTATIVE},
-    {"circulant", PATTERN_ALLREDUCE, circulant_allreduce, allreduce_cost, .needs = NEEDS_COMMUTATIVE},
+    {"circulant", PATTERN_ALLREDUCE, circulant_allreduce, allreduce_cost, .needs = NEEDS_COMMUTATIVE,
+     .brackets = as_circulant},
     {"circulant", PATTERN_REDUCE_SCATTER, circulant_reduce_scatter, blocks_cost, .needs = NEEDS_COMMUTATIVE},
     {"circulant", PATTERN_ALLGATHER, circulant_allgather, .cost = blocks_cost},
     {"bruck", PATTERN_ALLGATHER, circulant_allgather, blocks_cost, .parameters = TAKES_RADIX},

@@ -1,5 +1,6 @@
 // Algorithms in which data goes straight from the rank that has it to the rank that needs it.
 #include "coll/algorithms/flat.h"
+#include "coll/algorithms/bracketing.h"
 #include "coll/algorithms/phases.h"
 
 // Within a node, segments that are short enough are written once for all. But each is a step for each reader.
@@ -234,7 +235,7 @@ static double neighbors_cost(const struct task *task)
 
 const struct algorithm flat_algorithms[] = {
     {"flat", PATTERN_BCAST, flat_bcast, .cost = bcast_cost},
-    {"flat", PATTERN_ALLREDUCE, flat_allreduce, .cost = allreduce_cost},
+    {"flat", PATTERN_ALLREDUCE, flat_allreduce, allreduce_cost, .brackets = as_flat},
     {"flat", PATTERN_GATHER, flat_gather, rooted_cost, .single_blocks = true},
     {"flat", PATTERN_SCATTER, flat_scatter, rooted_cost, .single_blocks = true},
     {"flat", PATTERN_ALLGATHER, flat_allgather, allgather_cost, .single_blocks = true},

@@ -1,6 +1,7 @@
 // Algorithms in which every rank sends once to rank 0 and hears from it once. Where ranks take turns on a few
 // cores, that needs one turn of each, and the fewest messages.
-#include "coll/algorithms/core.h"
+#include "base/memory.h"
+#include "coll/algorithms/bracketing.h"
 #include "coll/algorithms/cost.h"
 #include "coll/algorithms/flat.h"
 
@@ -34,121 +35,77 @@ static struct slice operand_of(struct plan *plan, const struct task *task, int r
     return operand;
 }
 
-// A long message waits in shared memory for its step, as does a part at a meeting, which has no root. A short
-// message would be copied aside, which costs more.
-static void add_rank(struct plan *plan, const struct task *task, struct slice sum, int rank)
+static void plan_addition(struct plan *plan, struct addition addition, struct slice target, struct slice sum,
+                          struct slice term)
 {
-    if (rank != task->squad.rank && (sum.bytes >= SHARED_SHORTEST || task->root == NO_PEER))
-        plan_receive_reduce(plan, peer_at(&task->squad, rank), sum, sum, ARRIVAL_ON_RIGHT);
-    else
-        plan_reduce(plan, sum, sum, operand_of(plan, task, rank));
+    plan_reduce(plan, target, addition.term_on_left ? term : sum, addition.term_on_left ? sum : term);
 }
 
-// Reduces `count` members of the core from `first`, and returns where the result is.
-static struct slice sum_of(struct plan *plan, const struct task *task, struct core core, int first, int count)
+// A long message waits in shared memory for its step. A short one would be copied aside, which costs more.
+static void sum_whole(struct plan *plan, const struct task *task)
 {
-    if (count == 1) {
-        struct slice sum = operand_of(plan, task, core_rank(core, first));
-        if (first < core.pairs) add_rank(plan, task, sum, core_rank(core, first) + 1);
-        return sum;
-    }
-    int each = 1;
-    while (count / each > task->tuning.radix) each *= task->tuning.radix;
-    struct slice sum = sum_of(plan, task, core, first, each);
-    for (int next = first + each; next < first + count; next += each) {
-        if (each == 1 && next >= core.pairs)
-            add_rank(plan, task, sum, core_rank(core, next));
+    int size = task->squad.size;
+    struct addition *additions = reallocate(NULL, size, sizeof *additions);
+    struct slice *terms = allocate_zeroed(size, sizeof *terms); // empty until they have come
+    as_recursive(additions, task, 0);
+    for (const struct addition *addition = additions; addition < additions + size - 1; addition++) {
+        struct slice *sum = &terms[addition->sum], *term = &terms[addition->term];
+        if (!sum->bytes) *sum = operand_of(plan, task, addition->sum);
+        if (!term->bytes && sum->bytes >= SHARED_SHORTEST)
+            plan_receive_reduce(plan, peer_at(&task->squad, addition->term), *sum, *sum, ARRIVAL_ON_RIGHT);
         else
-            plan_reduce(plan, sum, sum, sum_of(plan, task, core, next, each));
+            plan_addition(plan, *addition, *sum, *sum,
+                          term->bytes ? *term : operand_of(plan, task, addition->term));
     }
-    return sum;
-}
-
-// It brackets as recursive multiplying does, and so gives the same bits.
-static void hub_allreduce(struct plan *plan, const struct task *task)
-{
-    struct core core = core_of(task, task->tuning.radix);
-    if (task->squad.rank)
-        plan_send(plan, peer_at(&task->squad, 0), task->data.whole);
-    else
-        sum_of(plan, task, core, 0, core.size);
-    answer_everyone(plan, &task->squad, task->data.whole);
-}
-
-// Every rank does the hub's work for itself.
-static void direct_allreduce(struct plan *plan, const struct task *task)
-{
-    for (int i = 1; i < task->squad.size; i++) plan_send(plan, peer_ahead(&task->squad, i), task->data.whole);
-    struct task own = *task;
-    own.root = NO_PEER;
-    own.data.whole = plan_scratch(plan, task->data.whole.bytes);
-    plan_copy(plan, own.data.whole, task->data.whole);
-    struct core core = core_of(task, task->tuning.radix);
-    plan_copy(plan, task->data.whole, sum_of(plan, &own, core, 0, core.size));
-}
-
-// `terms` are one slice of each rank's data: from its owner's downwards, and round from the last rank.
-typedef void bracketing(struct plan *plan, struct slice sum, const struct slice *terms, int size, int owner);
-
-static void as_flat(struct plan *plan, struct slice sum, const struct slice *terms, int size, int owner)
-{
-    for (int i = 1; i < size; i++)
-        plan_reduce(plan, i + 1 < size ? terms[0] : sum, terms[i <= owner ? i : 0],
-                    terms[i <= owner ? 0 : i]);
-}
-
-static void as_circulant(struct plan *plan, struct slice sum, const struct slice *terms, int size, int owner)
-{
-    (void)owner;
-    for (int left = size, skip; left > 1; left = skip) {
-        skip = howmany(left, 2);
-        for (int i = 0; i < left - skip; i++)
-            plan_reduce(plan, left > 2 ? terms[i] : sum, terms[i + skip], terms[i]);
-    }
+    free(additions), free(terms);
 }
 
 static void sum_slices(struct plan *plan, const struct task *task, bracketing *bracket)
 {
     int size = task->squad.size;
     struct blocks operands[FEW_RANKS];
-    struct slice terms[FEW_RANKS];
+    struct addition additions[FEW_RANKS];
     for (int rank = 0; rank < size; rank++)
         operands[rank] = cut_evenly(operand_of(plan, task, rank), size, task->unit);
     for (int owner = 0; owner < size; owner++) {
-        for (int i = 0; i < size; i++) terms[i] = block_at(&operands[(owner - i + size) % size], owner);
-        bracket(plan, block_at(&operands[0], owner), terms, size, owner);
+        bracket(additions, task, owner);
+        for (int i = 0; i < size - 1; i++) {
+            struct slice sum = block_at(&operands[additions[i].sum], owner);
+            plan_addition(plan, additions[i], i + 2 < size ? sum : block_at(&operands[0], owner), sum,
+                          block_at(&operands[additions[i].term], owner));
+        }
     }
 }
 
-static void reduce_in_slices(struct plan *plan, const struct task *task, bracketing *bracket)
+static void allreduce_as(struct plan *plan, const struct task *task, bracketing *bracket)
 {
     if (task->squad.rank)
         plan_send(plan, peer_at(&task->squad, 0), task->data.whole);
+    else if (bracket == as_recursive)
+        sum_whole(plan, task);
     else
         sum_slices(plan, task, bracket);
     answer_everyone(plan, &task->squad, task->data.whole);
 }
 
+static void hub_allreduce(struct plan *plan, const struct task *task)
+{
+    allreduce_as(plan, task, as_recursive);
+}
+
 static void sliced_allreduce(struct plan *plan, const struct task *task)
 {
-    reduce_in_slices(plan, task, as_flat);
+    allreduce_as(plan, task, as_flat);
 }
 
 static void circulant_hub(struct plan *plan, const struct task *task)
 {
-    reduce_in_slices(plan, task, as_circulant);
+    allreduce_as(plan, task, as_circulant);
 }
 
 static double allreduce_cost(const struct task *task)
 {
     return 2 * cost_fan(task, 1, task->squad.size - 1, (double)task->bytes);
-}
-
-static double direct_cost(const struct task *task)
-{
-    int size = task->squad.size;
-    return cost_exchange(task, 1, size - 1, (double)task->bytes) +
-           cost_copy(size + 1, (size + 1.0) * (double)task->bytes);
 }
 
 static double sliced_cost(const struct task *task)
@@ -195,13 +152,11 @@ static double alltoall_cost(const struct task *task)
 
 const struct algorithm hub_algorithms[] = {
     {"hub", PATTERN_ALLGATHER, hub_allgather, .cost = allgather_cost},
-    {"hub", PATTERN_ALLREDUCE, hub_allreduce, allreduce_cost, .parameters = TAKES_RADIX},
-    {"direct", PATTERN_ALLREDUCE, direct_allreduce, direct_cost, .parameters = TAKES_RADIX,
-     .needs = NEEDS_FEW_RANKS},
+    {"hub", PATTERN_ALLREDUCE, hub_allreduce, allreduce_cost, TAKES_RADIX, .brackets = as_recursive},
     {"sliced_hub", PATTERN_ALLREDUCE, sliced_allreduce, sliced_cost,
-     .needs = NEEDS_COMMUTATIVE | NEEDS_FEW_RANKS},
+     .needs = NEEDS_COMMUTATIVE | NEEDS_FEW_RANKS, .brackets = as_flat},
     {"circulant_hub", PATTERN_ALLREDUCE, circulant_hub, sliced_cost,
-     .needs = NEEDS_COMMUTATIVE | NEEDS_FEW_RANKS},
+     .needs = NEEDS_COMMUTATIVE | NEEDS_FEW_RANKS, .brackets = as_circulant},
     {"hub", PATTERN_ALLTOALL, hub_alltoall, alltoall_cost, .needs = NEEDS_REGULAR | NEEDS_FEW_RANKS},
     {0},
 };

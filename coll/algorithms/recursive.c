@@ -1,4 +1,5 @@
 // Algorithms in which what a rank knows grows k-fold in each round.
+#include "coll/algorithms/bracketing.h"
 #include "coll/algorithms/core.h"
 #include "coll/algorithms/phases.h"
 
@@ -206,8 +207,9 @@ static double scan_cost(const struct task *task)
 
 const struct algorithm recursive_algorithms[] = {
     {"dissemination", PATTERN_BARRIER, dissemination, dissemination_cost, .parameters = TAKES_RADIX},
-    {"recursive", PATTERN_ALLREDUCE, recursive_allreduce, recursive_cost, .parameters = TAKES_RADIX},
-    {"rabenseifner", PATTERN_ALLREDUCE, rabenseifner_allreduce, .cost = rabenseifner_cost},
+    {"recursive", PATTERN_ALLREDUCE, recursive_allreduce, recursive_cost, .parameters = TAKES_RADIX,
+     .brackets = as_recursive},
+    {"rabenseifner", PATTERN_ALLREDUCE, rabenseifner_allreduce, rabenseifner_cost, .brackets = as_recursive},
     {"rabenseifner", PATTERN_REDUCE, sliced_reduce, .cost = sliced_cost},
     {"recursive", PATTERN_SCAN, recursive_scan, .cost = scan_cost},
     {"recursive", PATTERN_EXSCAN, recursive_exscan, .cost = scan_cost},

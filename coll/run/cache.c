@@ -2,6 +2,7 @@
 #include "base/counters.h"
 #include "boot/boot.h"
 #include "coll/run/flight.h"
+#include "coll/schedule/brackets.h"
 #include <string.h>
 
 enum { ENTRY_LIMIT = 1024, BYTE_LIMIT = 64 << 20, RECENT_COUNT = 64 };
@@ -151,6 +152,8 @@ static NO_INLINE struct cached *look_up(const struct team *team, const struct ca
     struct schedule *schedule = choose_schedule(team, call);
     size_t steps = schedule->step_count + (schedule->meeting ? schedule->meeting->step_count : 0);
     size_t bytes = sizeof *cached + key_bytes + steps * sizeof(struct step);
+    if (schedule->meeting && schedule->meeting->brackets)
+        bytes += brackets_bytes(schedule->meeting->brackets->slice_count);
     make_room(bytes);
     cached = allocate(sizeof *cached + key_bytes - sizeof key);
     *cached = (struct cached){.schedule = schedule,

@@ -174,34 +174,11 @@ static void yield_between_groups(const struct team *team, enum collective collec
             yield(team, collective, rule, "it needs an intracommunicator");
 }
 
-static void plan_nothing(struct plan *plan, const struct task *task)
-{
-    (void)plan, (void)task;
-}
-
-static struct choice choose_to_meet(const struct chooser *chooser, const struct task *task)
-{
-    static const struct algorithm none = {.build = plan_nothing, .single_blocks = true};
-    const struct rule *rule;
-    struct choice usual = choose_for_task(chooser->team, chooser->call->collective, task, &rule);
-    struct choice choice = choose_for_meeting(task, usual);
-    return choice.algorithm && !(rule && rule->algorithm) ? choice : (struct choice){.algorithm = &none};
-}
-
-static struct schedule *meeting_for(const struct team *team, const struct call *call)
-{
-    if (!takes_turns(team) || !meet_may_serve(team, call)) return NULL;
-    struct schedule *schedule = schedule_call(&(struct chooser){choose_to_meet, team, call});
-    if (meet_prepare(schedule, team, call)) return schedule;
-    schedule_free(schedule);
-    return NULL;
-}
-
 struct schedule *choose_schedule(const struct team *team, const struct call *call)
 {
     if (team->remote_size && !team->spans_jobs) yield_between_groups(team, call->collective);
-    struct schedule *schedule =
-        schedule_call_after(meeting_for(team, call), &(struct chooser){choose, team, call});
+    struct schedule *meeting = takes_turns(team) ? meet_plan(team, call) : NULL;
+    struct schedule *schedule = schedule_call_after(meeting, &(struct chooser){choose, team, call});
     if (schedule->meeting && !team->rank)
         log_note(LOG_COLL, "that is only if the ranks fail to meet in shared memory");
     return schedule;

@@ -1,71 +1,72 @@
 #include "coll/run/meet.h"
-#include "boot/boot.h"
 #include "coll/run/flight.h"
+#include "coll/run/meet_sum.h"
 #include "engine/meeting.h"
+#include "transports/shm/node.h"
+#include <fenv.h>
 
 static struct {
     struct run *run;
     const struct step *next, *end; // of its meeting's schedule
+    const struct brackets *brackets;
+    size_t stride; // in an alltoall, a block's length
 } attending;
 
-bool meet_may_serve(const struct team *team, const struct call *call)
+// Shorter blocks share their lines, which then cross once for all the ranks of a core.
+static bool uses_square(void)
 {
-    if (team->size != job.local_size || team->size > MEETING_MOST_RANKS || team->remote_size) return false;
-    if (call->collective == COLL_BARRIER) return true;
-    bool suits = call->collective == COLL_ALLGATHER || call->collective == COLL_ALLTOALL ||
-                 (call->collective == COLL_ALLREDUCE && call->reduction->kernel);
-    return suits && signature_of_call(team, call).bytes <= MEETING_LONGEST_PART / team->size;
+    return attending.stride > CACHE_LINE;
 }
 
-// A message's place goes into the region that its step does not use. Only an alltoall's part has several.
-bool meet_prepare(struct schedule *schedule, const struct team *team, const struct call *call)
+static char *place_of(int from, int to)
 {
-    int64_t bytes = call->collective == COLL_BARRIER ? 0 : signature_of_call(team, call).bytes;
-    int64_t stride = call->collective == COLL_ALLTOALL ? bytes : 0;
-    int sends = 0, receives = 0;
-    struct step *kept = schedule->steps;
-    for (struct step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++) {
-        if (step->kind == STEP_SEND) {
-            if (receives || (int64_t)step->source.bytes != bytes) return false;
-            step->target.displacement = step->peer * stride;
-            if (sends++ && !stride) continue;
-        } else if (is_receive(step)) {
-            if ((int64_t)step->target.bytes != bytes) return false;
-            step->source.displacement = meeting_part_of(team->processes[step->peer]) + team->rank * stride;
-            receives++;
-        }
-        if (bytes) *kept++ = *step;
-    }
-    schedule->step_count = kept - schedule->steps;
-    return sends == team->size - 1 && receives == sends;
+    return uses_square() ? meeting_cell(from, to) : meeting_part(from) + to * attending.stride;
 }
 
-static void copy_or_reduce(const struct run *run, const struct step *step)
+static void copy(const struct run *run, const struct step *step)
 {
     struct span source = span_at(run, &step->source), target = span_at(run, &step->target);
-    if (step->kind == STEP_COPY) span_copy(&target, &source);
-    if (step->kind == STEP_REDUCE) reduce(run, step, NULL);
+    span_copy(&target, &source);
 }
 
-static void read_parts(const struct run *run, const char *parts)
+// Returns the length of the part. These steps leave the input as it is, so the run's own can still follow.
+static size_t write_part(const struct run *run)
 {
-    for (const struct step *step = attending.next; step < attending.end; step++) {
-        if (step->kind == STEP_RECEIVE) {
-            struct span target = span_at(run, &step->target);
-            span_unpack(&target, 0, target.bytes, parts + step->source.displacement);
-        } else if (step->kind == STEP_RECEIVE_REDUCE) {
-            reduce(run, step, parts + step->source.displacement);
+    size_t length = 0;
+    for (; attending.next < attending.end && attending.next->kind != STEP_RECEIVE; attending.next++) {
+        const struct step *step = attending.next;
+        struct span source = span_at(run, &step->source);
+        if (step->kind == STEP_COPY) {
+            copy(run, step);
+        } else if (attending.brackets) {
+            length = meet_sum_give(attending.brackets, source.base);
         } else {
-            copy_or_reduce(run, step);
+            span_pack(&source, 0, source.bytes, place_of(node.me, step->peer));
+            length = MAX(source.bytes, node.size * attending.stride);
         }
     }
+    return uses_square() ? 0 : length;
 }
 
-static void met(const char *parts)
+static void read_parts(const struct run *run)
+{
+    for (const struct step *step = attending.next; step < attending.end; step++) {
+        struct span target = span_at(run, &step->target);
+        if (step->kind == STEP_COPY)
+            copy(run, step);
+        else if (attending.brackets)
+            meet_sum_take(attending.brackets, run->reduction.kernel, target.base);
+        else
+            span_unpack(&target, 0, target.bytes, place_of(step->peer, node.me));
+    }
+    if (uses_square()) meeting_turn_square();
+}
+
+static void met(bool held)
 {
     struct run *run = attending.run;
-    if (parts) {
-        read_parts(run, parts);
+    if (held) {
+        read_parts(run);
         run->steps_left = 0;
     } else {
         retire(run, run->steps);
@@ -73,23 +74,26 @@ static void met(const char *parts)
     run_drain(run);
 }
 
-// The steps before the first receive leave the input as it is, so the run's own can still follow.
+// Any rank may come to add up a slice of a sum, so all must round alike.
+static struct agenda agenda_of(const struct run *run)
+{
+    uint64_t rounding = attending.brackets && attending.brackets->slice_count > 1 ? fegetround() : 0;
+    return (struct agenda){run->context, run->tag, rounding << 32 | run->note, run->cached->signature.bytes};
+}
+
 void meet_start(struct run *run)
 {
-    char *part = meeting_begin();
-    if (!part) {
+    if (!meeting_begin()) {
         retire(run, run->steps);
         return;
     }
     const struct schedule *schedule = run->cached->schedule->meeting;
-    const struct step *step = schedule->steps, *end = step + schedule->step_count;
-    for (; step < end && !is_receive(step); step++) {
-        struct span source = span_at(run, &step->source);
-        if (step->kind == STEP_SEND)
-            span_pack(&source, 0, source.bytes, part + step->target.displacement);
-        else
-            copy_or_reduce(run, step);
-    }
-    attending.run = run, attending.next = step, attending.end = end;
-    meeting_attend((struct agenda){run->context, run->tag, run->note, run->cached->signature.bytes}, met);
+    struct signature signature = run->cached->signature;
+    attending.run = run;
+    attending.next = schedule->steps;
+    attending.end = schedule->steps + schedule->step_count;
+    attending.brackets = schedule->brackets;
+    attending.stride = signature.collective == COLL_ALLTOALL ? signature.bytes : 0;
+    size_t length = write_part(run);
+    meeting_attend(agenda_of(run), length, met);
 }

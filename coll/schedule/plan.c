@@ -347,6 +347,8 @@ struct schedule *plan_finish(struct plan *plan, const char *algorithm)
 
 void schedule_free(struct schedule *schedule)
 {
-    if (schedule) free(schedule->meeting);
+    if (!schedule) return;
+    free(schedule->brackets);
+    schedule_free(schedule->meeting);
     free(schedule);
 }

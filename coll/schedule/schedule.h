@@ -62,7 +62,8 @@ struct schedule {
     size_t scratch_bytes;
     uint32_t step_count;
     struct step *steps;
-    struct schedule *meeting; // or NULL: another way to the same result; see coll/run/meet.c
+    struct schedule *meeting;  // or NULL: another way to the same result; see coll/run/meet.c
+    struct brackets *brackets; // or NULL; for the meeting of an allreduce
 };
 
 void schedule_free(struct schedule *schedule);

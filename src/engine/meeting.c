@@ -7,24 +7,29 @@
 #include <string.h>
 
 // The node's minutes are one word. From the top: how many have come to the present meeting, its table, and
-// its number. The two tables change places with each meeting that is held, and only then. A rank reads one
-// before it comes again, so all have done so before that table is used again.
+// its number. The next table takes over with each meeting that is held, and only then. A rank reads one
+// before it comes again, so all have done so once the next meeting is held.
+enum { TABLE_COUNT = 4 };
 #define ONE_MORE (UINT64_C(1) << 56)
-#define TABLE (UINT64_C(1) << 55)
-#define NUMBER (TABLE - 1)
+#define NEXT_TABLE (ONE_MORE / TABLE_COUNT)
+#define TABLE (ONE_MORE - NEXT_TABLE)
+#define NUMBER (NEXT_TABLE - 1)
 
 struct meeting_seat {
     struct agenda agenda;
     char part[];
 };
-_Static_assert(sizeof(struct meeting_seat) + MEETING_LONGEST_PART <= BOARD_BYTES,
-               "a seat is as long as a board");
+
+// A rank's desk has its seats, and then its row of the square.
+enum { SEAT_BYTES = MEETING_LONGEST_PART + APART, ROW_BYTES = DESK_BYTES - TABLE_COUNT * SEAT_BYTES };
 
 static struct {
-    uint64_t begun;                  // so many meetings
-    uint64_t table;                  // of the last
-    void (*then)(const char *parts); // NULL unless this rank is in that one
+    uint64_t begun;          // so many meetings
+    uint64_t table;          // of the last
+    void (*then)(bool held); // NULL unless this rank is in that one
     unsigned polls;
+    unsigned failures; // meetings that it has attended since the last was held
+    bool turned;
 } self;
 
 static _Atomic uint64_t *minutes(void)
@@ -54,23 +59,59 @@ static uint64_t called_off(void)
     return self.table | self.begun;
 }
 
-static struct meeting_seat *seat_of(int index)
+static struct meeting_seat *seat_at(uint64_t table, int rank)
 {
-    return node_seat(index, !!self.table);
+    return (struct meeting_seat *)(node_desk(rank) + table / NEXT_TABLE * SEAT_BYTES);
 }
 
-int64_t meeting_part_of(int process)
+static uint64_t next_table(void)
 {
-    return (char *)node_seat(node_index_of(process), 0) - (char *)node_seat(0, 0);
+    return (self.table + NEXT_TABLE) & TABLE;
 }
 
-char *meeting_begin(void)
+char *meeting_part(int rank)
+{
+    return seat_at(self.table, rank)->part;
+}
+
+// An odd number of lines, which staggers the cells in the caches.
+size_t meeting_cell_bytes(void)
+{
+    return ((ROW_BYTES / CACHE_LINE / (node.size + 1UL) - 1) | 1) * CACHE_LINE;
+}
+
+static char *cell_at(int row, int column)
+{
+    return node_desk(row) + DESK_BYTES - ROW_BYTES + column * meeting_cell_bytes();
+}
+
+char *meeting_cell(int from, int to)
+{
+    return self.turned ? cell_at(to, from) : cell_at(from, to);
+}
+
+void meeting_turn_square(void)
+{
+    self.turned = !self.turned;
+}
+
+void *meeting_margin(int rank)
+{
+    return cell_at(rank, node.size);
+}
+
+uint64_t meeting_number(void)
+{
+    return self.begun;
+}
+
+bool meeting_begin(void)
 {
     while (meeting_end()) continue;
     self.begun++;
     uint64_t seen = read_minutes();
     self.table = seen & TABLE;
-    return is_over(seen) ? NULL : seat_of(node.me)->part;
+    return !is_over(seen);
 }
 
 // A rank that has left may be changing its seat. But then the minutes have changed, and the answer is not
@@ -78,21 +119,39 @@ char *meeting_begin(void)
 static bool all_agree(const struct agenda *agenda)
 {
     for (int index = 0; index < node.size; index++)
-        if (memcmp(&seat_of(index)->agenda, agenda, sizeof *agenda) != 0) return false;
+        if (memcmp(&seat_at(self.table, index)->agenda, agenda, sizeof *agenda) != 0) return false;
     return true;
 }
 
-void meeting_attend(struct agenda agenda, void (*then)(const char *parts))
+static void count_in(const struct agenda *agenda)
 {
-    seat_of(node.me)->agenda = agenda;
+    for (uint64_t seen = read_minutes(); !is_over(seen);) {
+        bool last = seen / ONE_MORE == node.size - 1U;
+        uint64_t wanted = !last               ? seen + ONE_MORE
+                          : all_agree(agenda) ? next_table() | self.begun
+                                              : called_off();
+        if (change_minutes(&seen, wanted)) return;
+    }
+}
+
+// Nobody reads the next table now. So the other cores' copies of this rank's seat there can be taken from
+// them while it gives way.
+static void claim_next_seat(size_t length)
+{
+    enum { MOST_BYTES = 17 * CACHE_LINE };
+    char *seat = (char *)seat_at(next_table(), node.me);
+    for (size_t at = 0; at < MIN(sizeof(struct meeting_seat) + length, MOST_BYTES); at += CACHE_LINE)
+        prefetch_to_write(seat + at);
+}
+
+void meeting_attend(struct agenda agenda, size_t length, void (*then)(bool held))
+{
+    seat_at(self.table, node.me)->agenda = agenda;
     self.then = then;
     self.polls = 0;
     count_unfinished(1);
-    for (uint64_t seen = read_minutes(); !is_over(seen);) {
-        bool last = seen / ONE_MORE == node.size - 1U;
-        if (change_minutes(&seen, !last ? seen + ONE_MORE : called_off() ^ (all_agree(&agenda) ? TABLE : 0)))
-            return;
-    }
+    count_in(&agenda);
+    claim_next_seat(length);
 }
 
 // A rank that makes its calls in another order may never come, and one that tests or is busy never sleeps.
@@ -108,24 +167,27 @@ static bool has_waited_long(void)
 // Later meetings may be over too, but none of them can have been held without this rank.
 static bool leave_if_over(void)
 {
-    void (*then)(const char *parts) = self.then;
+    void (*then)(bool held) = self.then;
     uint64_t seen = read_minutes();
     if (!is_over(seen)) return false;
     self.then = NULL;
     count_unfinished(-1);
     bool held = (seen & TABLE) != self.table;
+    self.failures = held ? 0 : self.failures + 1;
     counters.meetings += held;
-    then(held ? seat_of(0)->part : NULL);
+    then(held);
     return true;
 }
 
-// The cause, such as a burst of calls or a slow rank, would most likely spoil the next few as well.
+// The cause, such as a burst of calls or a slow rank, would most likely spoil the next few as well; and more,
+// if none has been held since the last time.
 bool meeting_end(void)
 {
-    enum { ALSO_OFF = 15 };
+    enum { FEWEST_OFF = 16, MOST_DOUBLINGS = 4 };
     if (!self.then) return false;
+    uint64_t wanted = called_off() + (FEWEST_OFF << MIN(self.failures, MOST_DOUBLINGS)) - 1;
     for (uint64_t seen = read_minutes(); !is_over(seen);)
-        if (change_minutes(&seen, called_off() + ALSO_OFF)) break;
+        if (change_minutes(&seen, wanted)) break;
     return leave_if_over();
 }
 

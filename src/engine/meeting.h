@@ -1,4 +1,4 @@
-// A shortcut for a short collective of all the ranks of a crowded node. Each leaves its part at its own seat
+// A shortcut for a collective of all the ranks of a crowded node. Each leaves its part at its own seat
 // in shared memory and counts itself in. Once the last has come, the meeting is held, and all read the seats.
 //
 // Any rank may call a meeting off until then, and it is also off if the ranks came for different things. All
@@ -9,19 +9,32 @@
 #pragma once
 #include "base/compiler.h"
 
-enum { MEETING_MOST_RANKS = 32, MEETING_LONGEST_PART = 64 << 10 };
+enum { MEETING_LONGEST_PART = 64 << 10 };
 
 // What all must have come for.
 struct agenda {
     uint64_t context, tag, note, bytes;
 };
 
-// Ends the last meeting and begins the next. Returns where this rank's part goes, or NULL if it is off.
-char *meeting_begin(void);
-// Then this. `parts` is NULL if the meeting is off. They last until the next begins.
-void meeting_attend(struct agenda agenda, void (*then)(const char *parts));
-// Where the part of that rank of the job lies among them.
-int64_t meeting_part_of(int process);
+// Ends the last meeting and begins the next. False if that is off.
+bool meeting_begin(void);
+// After this rank has written its part, of that length, or its cells.
+void meeting_attend(struct agenda agenda, size_t length, void (*then)(bool held));
+
+// Ranks are named here by their places on the node. The others' parts may be read once the meeting has been
+// held, and until this rank begins the next.
+char *meeting_part(int rank);
+
+// What is for one reader goes better into a square of cells. After a meeting at which they used it, all ranks
+// turn it, so each next writes into the cells that it has just read, which are in its cache.
+char *meeting_cell(int from, int to);
+size_t meeting_cell_bytes(void);
+void meeting_turn_square(void);
+// A cell for each rank beside the square, which starts as zeros. It is free again when a meeting is held.
+void *meeting_margin(int rank);
+
+// Of the last that this rank began, from 1.
+uint64_t meeting_number(void);
 // All the node's meetings are off from now on, since its ranks may have lost count.
 void meetings_adjourn(void);
 

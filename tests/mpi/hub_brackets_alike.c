@@ -38,11 +38,9 @@ int main(void)
         MPI_Comm comm;
         MPI_Comm_split(MPI_COMM_WORLD, rank < members, 0, &comm);
         for (int radix = 2; radix <= 5; radix++) {
-            char recursive[32], hub[32], direct[32];
+            char recursive[32], hub[32];
             snprintf(recursive, sizeof recursive, "recursive:radix=%d", radix);
             snprintf(hub, sizeof hub, "hub:radix=%d", radix);
-            snprintf(direct, sizeof direct, "direct:radix=%d", radix);
-            CHECK(count_unequal(comm, recursive, direct, SHORT), 0);
             CHECK(count_unequal(comm, recursive, hub, SHORT), 0);
             CHECK(count_unequal(comm, recursive, hub, COUNT), 0);
         }

@@ -10,7 +10,7 @@ struct reading {
 static struct board {
     struct reading *readings; // [node.size]
     int count;
-} boards[MESSAGE_BOARDS];
+} boards[BOARD_COUNT];
 static unsigned reserved;
 
 static bool is_free(struct board *board)
@@ -27,7 +27,7 @@ static bool is_free(struct board *board)
 void *board_reserve(struct channel *const *readers, int count)
 {
     for (reserved = 0; !is_free(&boards[reserved]);)
-        if (++reserved == MESSAGE_BOARDS) return NULL;
+        if (++reserved == BOARD_COUNT) return NULL;
     for (int i = 0; i < count; i++)
         if (!ring_reserve(readers[i], sizeof(struct tray_notice))) return NULL;
     return board_message(node.me, reserved);
@@ -45,7 +45,7 @@ void board_commit(struct channel *const *readers, int count, uint32_t label, siz
 
 void boards_close(void)
 {
-    for (struct board *board = boards; board < boards + MESSAGE_BOARDS; board++) {
+    for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
         free(board->readings);
         *board = (struct board){0};
     }

@@ -88,7 +88,8 @@ static void lay_out(void)
         roundup(sizeof(struct ring) + node.capacity + node.ring_message_limit + CACHE_LINE, APART);
     node.trays_offset = ranks * (node.mailbox_bytes + ranks * node.ring_bytes);
     node.boards_offset = node.trays_offset + ranks * (ranks + 1) / 2 * TRAY_COUNT * node.tray_bytes;
-    node.total_bytes = node.boards_offset + ranks * BOARD_COUNT * BOARD_BYTES;
+    node.desks_offset = node.boards_offset + ranks * BOARD_COUNT * BOARD_BYTES;
+    node.total_bytes = node.desks_offset + (node_has_desks() ? ranks * DESK_BYTES : 0);
 }
 
 void node_open(const struct transport_host *host, bool alone)

@@ -30,13 +30,13 @@ struct identity {
 enum { NAP_WANTS_ROOM = 1 };
 // For each pair of ranks; and how many of them each end can count on, in hand or on their way back.
 enum { TRAY_COUNT = 16, TRAYS_ASSURED = 4 };
-// For each rank; see boards.h. The last two are its seats at meetings; see engine/meeting.h.
+// For each rank; see boards.h.
 enum {
-    MESSAGE_BOARDS = 8,
-    BOARD_COUNT = MESSAGE_BOARDS + 2,
+    BOARD_COUNT = 8,
     BOARD_BYTES = (64 << 10) + APART,
     BOARD_MESSAGE_LIMIT = BOARD_BYTES - sizeof(uint64_t)
 };
+enum { DESK_BYTES = (1280 << 10) + 5 * APART };
 
 // One for each rank.
 struct mailbox {
@@ -69,7 +69,7 @@ extern INTERNAL struct node {
     size_t ring_message_limit, message_limit;
     struct descriptor bell, helper_bell, ringer;
     char *memory;
-    size_t mailbox_bytes, ring_bytes, tray_bytes, trays_offset, boards_offset, total_bytes;
+    size_t mailbox_bytes, ring_bytes, tray_bytes, trays_offset, boards_offset, desks_offset, total_bytes;
 } node;
 
 // Before and after the job's fence. With `alone`, the node is this process only.
@@ -107,10 +107,15 @@ static inline char *board_message(int writer, unsigned board)
            sizeof(uint64_t);
 }
 
-static inline void *node_seat(int index, int table)
+// One for each rank, where there can be meetings; see engine/meeting.h.
+static inline bool node_has_desks(void)
 {
-    return node.memory + node.boards_offset +
-           ((size_t)index * BOARD_COUNT + MESSAGE_BOARDS + table) * BOARD_BYTES;
+    return node.size > 2 && node.size <= 32;
+}
+
+static inline char *node_desk(int index)
+{
+    return node.memory + node.desks_offset + (size_t)index * DESK_BYTES;
 }
 
 struct descriptor bell_open(struct socket_name *name);
