@@ -113,8 +113,8 @@ static ALWAYS_INLINE int perform(struct win *win, int rank, struct errand errand
     else if (errand.kind == ORDER_GET)
         copy_span(win, HABIT_MAPPED_GET, result, memory);
     else
-        update_memory(win, win->direct ? &win->guards[rank] : NULL, errand.operation, errand.element, memory,
-                      operand, result);
+        update_memory(win, win->direct ? &win->guards[rank].updating : NULL, errand.operation, errand.element,
+                      memory, operand, result);
     return finish_at_once(win, request);
 }
 
@@ -237,9 +237,8 @@ static ALWAYS_INLINE struct span usual_memory(const struct win *win, OPERANDS, T
     if (unlikely(!win->direct || rank < 0 || count != target_count || datatype != target_datatype))
         return none;
     const struct target *target = &win->targets[rank];
-    int64_t offset, bytes;
+    int64_t offset, bytes = count * layout->size;
     if (unlikely(!layout->dense || layout->true_lower_bound || !is_admitted(win, target))) return none;
-    if (__builtin_mul_overflow(count, layout->size, &bytes)) return none;
     if (__builtin_mul_overflow(displacement, target->unit, &offset)) return none;
     if (unlikely(offset < 0 || bytes > target->size - offset)) return none;
     return span_of_bytes(target->base + offset, (size_t)bytes);
@@ -269,7 +268,7 @@ ALWAYS_INLINE int core_accumulate(const void *origin, OPERANDS, TARGET, struct o
     if (unlikely(!memory.bytes || !op_applies(op, datatype) || !op_reads_origin(op)))
         return core_raccumulate(origin, PLAIN, op, win, NULL);
     note_access(win, ORDER_UPDATE);
-    update_memory(win, &win->guards[rank], op->operation, datatype->layout->element, memory,
+    update_memory(win, &win->guards[rank].updating, op->operation, datatype->layout->element, memory,
                   span_of_bytes(origin, memory.bytes), (struct span){0});
     return MPI_SUCCESS;
 }
@@ -291,7 +290,7 @@ ALWAYS_INLINE int core_fetch_and_op(const void *origin, void *result, struct dat
         return core_rget_accumulate(origin, 1, datatype, result, 1, datatype, rank, displacement, 1, datatype,
                                     op, win, NULL);
     note_access(win, ORDER_UPDATE);
-    update_at_once(&win->guards[rank], op->operation, datatype->layout->element, memory,
+    update_at_once(&win->guards[rank].updating, op->operation, datatype->layout->element, memory,
                    span_of_bytes(origin, op_reads_origin(op) ? memory.bytes : 0),
                    span_of_bytes(result, memory.bytes));
     return MPI_SUCCESS;

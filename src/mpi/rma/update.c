@@ -1,10 +1,10 @@
 #include "mpi/rma/update.h"
 #include <sched.h>
 
-void wait_for_guard(struct guard *guard)
+void wait_for_guard(atomic_bool *guard)
 {
     enum { SPINS_PER_YIELD = 128 };
-    for (unsigned spins = 1; atomic_load_explicit(&guard->updating, memory_order_relaxed); spins++) {
+    for (unsigned spins = 1; atomic_load_explicit(guard, memory_order_relaxed); spins++) {
         cpu_relax();
         if (spins % SPINS_PER_YIELD == 0) sched_yield();
     }
@@ -21,7 +21,7 @@ static bool streaming_wins(struct win *win, size_t bytes)
 // The guard is dropped between blocks, so that a long update does not hold up the short ones. They go
 // forwards and backwards by turns, so that an update begins with what the last one left in the cache. One
 // that no cache could hold is faster forwards.
-void update_by_blocks(struct win *win, struct guard *guard, int operation, enum element element,
+void update_by_blocks(struct win *win, atomic_bool *guard, int operation, enum element element,
                       const struct span *memory, const struct span *operand, const struct span *old)
 {
     enum { PAGE = 4 << 10, PACKED_BYTES = 16 << 10, GUARDED_BYTES = 256 << 10 };

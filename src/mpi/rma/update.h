@@ -9,41 +9,41 @@
 // Beside the values of enum reduce_operation. Its operand is the new value and then the expected one.
 enum { COMPARE_AND_SWAP = REDUCE_OPERATION_COUNT };
 
-void wait_for_guard(struct guard *guard);
+void wait_for_guard(atomic_bool *guard);
 
-static ALWAYS_INLINE void take_guard(struct guard *guard)
+static ALWAYS_INLINE void take_guard(atomic_bool *guard)
 {
     // This pairs with drop_guard(). Flushes count on one order of all takings.
-    while (guard && unlikely(atomic_exchange(&guard->updating, true))) wait_for_guard(guard);
+    while (guard && unlikely(atomic_exchange(guard, true))) wait_for_guard(guard);
 }
 
-static ALWAYS_INLINE void drop_guard(struct guard *guard)
+static ALWAYS_INLINE void drop_guard(atomic_bool *guard)
 {
-    if (guard)
-        atomic_store_explicit(&guard->updating, false, memory_order_release); // pairs with take_guard()
+    if (guard) atomic_store_explicit(guard, false, memory_order_release); // pairs with take_guard()
 }
 
 // The two halves of update_memory(): for short runs, and for all else.
-static ALWAYS_INLINE void update_at_once(struct guard *guard, int operation, enum element element,
+static ALWAYS_INLINE void update_at_once(atomic_bool *guard, int operation, enum element element,
                                          struct span memory, struct span operand, struct span old)
 {
     size_t bytes = memory.bytes;
+    reduce_kernel *kernel = operation == COMPARE_AND_SWAP ? NULL : reduction_kernel(operation, element);
     take_guard(guard);
     if (old.bytes) copy_bytes(old.base, memory.base, bytes);
-    if (operation == COMPARE_AND_SWAP) {
+    if (unlikely(!kernel)) {
         if (!memcmp(memory.base, operand.base + bytes, bytes)) memcpy(memory.base, operand.base, bytes);
     } else if (operand.bytes) {
-        reduction_kernel(operation, element)(memory.base, operand.base, memory.base, operand.bytes);
+        kernel(memory.base, operand.base, memory.base, operand.bytes);
     }
     drop_guard(guard);
 }
-void update_by_blocks(struct win *win, struct guard *guard, int operation, enum element element,
+void update_by_blocks(struct win *win, atomic_bool *guard, int operation, enum element element,
                       const struct span *memory, const struct span *operand, const struct span *old);
 
 // Copies `memory` to `old`, unless that is empty, and combines `operand`, which may be shorter, into it. Each
 // element changes atomically: under `guard` in a direct window, and otherwise because only its owner does
 // this, inside the gate.
-static ALWAYS_INLINE void update_memory(struct win *win, struct guard *guard, int operation,
+static ALWAYS_INLINE void update_memory(struct win *win, atomic_bool *guard, int operation,
                                         enum element element, struct span memory, struct span operand,
                                         struct span old)
 {
