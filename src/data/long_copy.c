@@ -5,7 +5,7 @@
 #include <cpuid.h>
 #endif
 
-enum { BY_STRING, BY_STREAMING, BY_VECTORS, WAY_COUNT };
+enum { BY_STRING, BY_STREAMING, BY_VECTORS, BY_ONE_STRING, WAY_COUNT };
 
 // The C library gives up the string instruction past a length that it takes from the cache's size, and then
 // fetches every line that it is about to overwrite.
@@ -29,7 +29,7 @@ static void copy_by_string(char *to, const char *from, size_t bytes)
 
 static ALWAYS_INLINE void copy_by(int way, char *to, const char *from, size_t bytes)
 {
-    if (way == BY_STRING)
+    if (way == BY_STRING || way == BY_ONE_STRING)
         copy_by_string(to, from, bytes);
     else
         (way == BY_VECTORS ? reduction_kernels->copy : reduction_kernels->stream)(to, from, bytes);
@@ -40,7 +40,7 @@ static ALWAYS_INLINE void copy_by(int way, char *to, const char *from, size_t by
 // written back only later.
 //
 // Any other copy goes in slices from its end: a cache still has the end of what the program has just written,
-// and then has the start of what it is about to read.
+// and then has the start of what it is about to read. But what is in no cache is fetched faster in one go.
 void copy_long(struct copy_habit *habit, char *restrict to, const char *restrict from, size_t bytes)
 {
     enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE };
@@ -49,8 +49,8 @@ void copy_long(struct copy_habit *habit, char *restrict to, const char *restrict
         copy_by(trial_turn(trial, 2, bytes) ? BY_STRING : BY_STREAMING, to, from, bytes);
         return;
     }
-    int way = trial_turn(trial, WAY_COUNT, bytes);
-    for (size_t at; unlikely(bytes > UNSLICED); bytes = at) {
+    int way = trial_turn(trial, bytes < UNSLICED ? BY_ONE_STRING : WAY_COUNT, bytes);
+    for (size_t at; unlikely(bytes > UNSLICED) && way != BY_ONE_STRING; bytes = at) {
         at = (bytes / SLICE - 1) * SLICE;
         copy_by(way, to + at, from + at, bytes - at);
     }

@@ -52,7 +52,7 @@ static void every_way_copies_exactly_in_every_instruction_set(void **state)
     for (settings.simd = 1; settings.simd <= 3 && reduction_choose_kernels(); settings.simd++) {
         check_short_copies();
         check_copies(LONG_COPY, WAYS, WAYS * MARGIN);
-        check_copies(400001, WAYS, WAYS);
+        check_copies(400001, WAYS + 1, WAYS + 1); // one of them is not in slices
         check_copies(17000001, 2, 2);
     }
     assert_true(settings.simd > 1);
