@@ -1,5 +1,5 @@
 # MPI programs that aim at the engine and shared memory, under the settings that change their paths.
-foreach(name one_to_many cuts flood lengths refused repeat sleepers unreceived)
+foreach(name one_to_many cuts flood lengths medley refused repeat sleepers unreceived)
     add_executable(engine_${name} ${name}.c)
     target_link_libraries(engine_${name} mpi_abi Threads::Threads)
 endforeach()
@@ -23,6 +23,15 @@ engine_test(lengths/more_peers_than_are_watched 12 ${lengths} 30)
 engine_test(lengths/full_node_in_4GiB 130 prlimit --as=4294967296 ${lengths} 3)
 engine_test(lengths/hostile 3 WEFT_TRANSPORTS=verbs LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/transport/hostile/lib
     ${lengths} 30)
+# Trays have another size on 5 and on 17 ranks.
+set(medley $<TARGET_FILE:engine_medley>)
+engine_test(medley/pair 2 ${medley} 30 1)
+engine_test(medley/five 5 ${medley} 20 2)
+engine_test(medley/five_with_cores 5 MANY_CPUS=1 ${medley} 20 6)
+engine_test(medley/seventeen_with_cores 17 MANY_CPUS=1 ${medley} 6 3)
+engine_test(medley/throttled 3 WEFT_UNEXPECTED_LIMIT=300K WEFT_SHM_CROSS_MEMORY=on ${medley} 20 4)
+engine_test(medley/hostile 3 WEFT_TRANSPORTS=verbs LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/transport/hostile/lib
+    ${medley} 5 5)
 engine_test(flood 2 $<TARGET_FILE:engine_flood>)
 engine_test(repeat 2 WEFT_BACKGROUND_PROGRESS=off $<TARGET_FILE:engine_repeat>)
 engine_test(sleepers 3 $<TARGET_FILE:engine_sleepers>)
