@@ -12,7 +12,14 @@ struct span {
 
 static inline struct span span_of_bytes(const void *base, size_t bytes)
 {
-    return (struct span){.base = (char *)base, .bytes = bytes};
+    return (struct span){(char *)base, NULL, 0, bytes};
+}
+
+// Field by field. A plain assignment loads vectors, which wait until the stores of those fields and all
+// before them are in the cache.
+static ALWAYS_INLINE struct span span_again(const struct span *span)
+{
+    return (struct span){span->base, span->layout, span->offset, span->bytes};
 }
 
 static inline struct span span_of(const void *base, int64_t count, const struct layout *layout)
@@ -20,7 +27,7 @@ static inline struct span span_of(const void *base, int64_t count, const struct 
     size_t bytes = (size_t)(count * layout->size);
     if (likely(layout->dense) || (count == 1 && !layout->piece.shape))
         return span_of_bytes((const char *)base + layout->true_lower_bound, bytes);
-    return (struct span){.base = (char *)base, .layout = layout, .bytes = bytes};
+    return (struct span){(char *)base, layout, 0, bytes};
 }
 
 // memcpy, without the call where the call would cost more than the copy.

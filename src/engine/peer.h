@@ -88,7 +88,8 @@ static ALWAYS_INLINE bool may_go_uncopied(bool local, const struct span *data, s
 static ALWAYS_INLINE bool send_eager(struct peer *peer, bool local, const struct envelope *to,
                                      const struct span *given)
 {
-    struct span data = *given; // which the stores into the message cannot then be thought to change
+    struct span data =
+        span_again(given); // which the stores into the message cannot then be thought to change
     if (local && trickle_pays(channel_of(peer->endpoint), data.bytes))
         return trickle_send(channel_of(peer->endpoint), wire_label(WIRE_FIRST, to->note),
                             (struct trickle_head){.first = {{to->context, to->tag}, data.bytes}}, given, 0,

@@ -45,7 +45,7 @@ ALWAYS_INLINE bool send_now(struct envelope to, const struct span *data)
     } else if (data->bytes < WIRE_LONG_DATA && !data->layout && peer && peer->clear) {
         return send_lines(peer, to.note, to.context, to.tag, data->base, data->bytes);
     }
-    struct span copy = *data; // the caller's can then stay in registers
+    struct span copy = span_again(data); // the caller's can then stay in registers
     return send_whole(to.process, to.note, to.context, to.tag, &copy);
 }
 

@@ -49,23 +49,24 @@ static ALWAYS_INLINE int collective_launch(struct comm *comm, const struct call 
     return MPI_SUCCESS;
 }
 
-// A datatype is NULL where the table found its side meaningless.
+// A datatype is NULL where the table found its side meaningless. These name every field: gcc would otherwise
+// clear the side in memory, and copy it by vectors that have to wait for the stores of its fields.
 static ALWAYS_INLINE struct side side_of(const void *buffer, int64_t count, const struct datatype *datatype)
 {
-    return (struct side){.base = datatype ? (char *)buffer : NULL,
-                         .count = datatype ? count : 0,
-                         .layout = datatype ? datatype->layout : NULL};
+    return (struct side){datatype ? (char *)buffer : NULL,
+                         datatype ? count : 0,
+                         datatype ? datatype->layout : NULL,
+                         0,
+                         NULL,
+                         NULL,
+                         NULL};
 }
 
 static inline struct side side_of_blocks(const void *buffer, int blocks, const int64_t *counts,
                                          const int64_t *displacements, const struct datatype *datatype)
 {
-    if (!datatype) return (struct side){0};
-    return (struct side){.base = (char *)buffer,
-                         .layout = datatype->layout,
-                         .blocks = blocks,
-                         .counts = counts,
-                         .displacements = displacements};
+    if (!datatype) return side_of(NULL, 0, NULL);
+    return (struct side){(char *)buffer, 0, datatype->layout, blocks, counts, displacements, NULL};
 }
 
 // The layouts go into `space`. An empty block's datatype may be NULL.

@@ -154,7 +154,7 @@ static ALWAYS_INLINE int send(const void *buf, int64_t count, const struct datat
         if (form == FORM_IMMEDIATE) *request = request_done;
         return MPI_SUCCESS;
     }
-    struct span copy = data; // so that the short path keeps its own in registers
+    struct span copy = span_again(&data); // so that the short path keeps its own in registers
     if (form == FORM_BLOCKING)
         send_and_wait(to, &copy, synchronous);
     else if (form == FORM_IMMEDIATE)
