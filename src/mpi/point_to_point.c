@@ -149,12 +149,13 @@ static ALWAYS_INLINE int send(const void *buf, int64_t count, const struct datat
 {
     if (unlikely(!comm_has_peer(comm, dest))) return transfer_with_nobody(comm, NULL, form, request);
     struct span data = span_of(buf, count, datatype->layout);
-    struct envelope to = envelope_to(comm, dest, tag);
-    if (form != FORM_PERSISTENT && likely(!synchronous && send_now(to, &data))) {
+    if (form != FORM_PERSISTENT && likely(!synchronous && send_now(envelope_to(comm, dest, tag), &data))) {
         if (form == FORM_IMMEDIATE) *request = request_done;
         return MPI_SUCCESS;
     }
-    struct span copy = span_again(&data); // so that the short path keeps its own in registers
+    // Both are made again, so that the short path keeps its own in registers.
+    struct span copy = span_again(&data);
+    struct envelope to = envelope_to(comm, dest, tag);
     if (form == FORM_BLOCKING)
         send_and_wait(to, &copy, synchronous);
     else if (form == FORM_IMMEDIATE)

@@ -72,9 +72,9 @@ static void prepare_for_stream(struct channel *channel, size_t bytes)
 
 ALWAYS_INLINE void channel_commit_lines(struct channel *channel, uint32_t label, size_t bytes)
 {
+    bool in_burst = channel->in_burst;
     ring_commit(channel, label, bytes, 0);
-    if (channel->heard == channel->in.count) claim_ahead(channel, bytes);
-    channel->heard = channel->in.count;
+    if (in_burst) claim_ahead(channel, bytes);
 }
 
 // With no tray to hand, the ring takes what it can.

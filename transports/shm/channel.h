@@ -24,7 +24,6 @@ struct channel {
     uint64_t wiped_until; // before this, the lines are in the writer's cache
     uint64_t dirty_until; // before this, a line may open with an earlier lap's payload
     struct mailbox *mailbox;
-    uint32_t heard;                       // in.count, when a message of a few lines last went out
     uint32_t heard_by_lull, said_by_lull; // the counts, at the last rhythm_lag()
     unsigned woken_nap;
     int index;
@@ -32,6 +31,7 @@ struct channel {
     bool stalled;     // for want of room
     bool populated;   // all of the ring out, and not just a short lap
     uint8_t on_trays; // how many the message that is reserved has
+    bool in_burst;    // nothing has come in since the last message out
     bool claims_late; // for the next message out; see rhythm.c
     struct trays trays;
     struct rhythm *rhythms; // NULL until one is needed
@@ -141,6 +141,7 @@ static ALWAYS_INLINE void ring_commit(struct channel *channel, uint32_t label, s
     atomic_store_explicit(word, announcement, memory_order_release);
     out->count += COUNT_UNIT;
     if (!channel->claims_late) ring_claim(out);
+    channel->in_burst = true;
     channel->claims_late = false;
 
     // With no fence, these loads may miss a change made just now. The receiver allows for that: it sweeps the
@@ -154,10 +155,18 @@ static ALWAYS_INLINE void *channel_reserve(struct channel *channel, size_t bytes
     return bytes <= FEW_LINES ? ring_reserve(channel, bytes) : channel_reserve_long(channel, bytes);
 }
 
+// In a burst, the next line alone would not have crossed in time. Further ahead, claims disturb the reader.
+static ALWAYS_INLINE void channel_commit_line(struct channel *channel, uint32_t label, size_t bytes)
+{
+    enum { CLAIMED_AHEAD = 4 * CACHE_LINE };
+    if (channel->in_burst) prefetch_to_write((char *)channel->out.word + CLAIMED_AHEAD);
+    ring_commit(channel, label, bytes, 0);
+}
+
 static ALWAYS_INLINE void channel_commit(struct channel *channel, uint32_t label, size_t bytes)
 {
     if (bytes <= ONE_LINE)
-        ring_commit(channel, label, bytes, 0);
+        channel_commit_line(channel, label, bytes);
     else if (bytes <= FEW_LINES)
         channel_commit_lines(channel, label, bytes);
     else
@@ -196,6 +205,7 @@ static ALWAYS_INLINE void channel_take(struct channel *channel, uint64_t word, d
     channel->crossed = (word ^ channel->out.count) & COUNT_MASK;
     if (channel->crossed) ring_claim(&channel->out);
     in->count += COUNT_UNIT;
+    channel->in_burst = false;
     size_t bytes = word_length(word);
     const struct tray_notice *notice = (const void *)(in->word + 1);
     bool on_tray = word & ON_TRAY;
