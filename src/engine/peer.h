@@ -92,7 +92,7 @@ static ALWAYS_INLINE bool send_eager(struct peer *peer, bool local, const struct
         span_again(given); // which the stores into the message cannot then be thought to change
     if (local && trickle_pays(channel_of(peer->endpoint), data.bytes))
         return trickle_send(channel_of(peer->endpoint), wire_label(WIRE_FIRST, to->note),
-                            (struct trickle_head){.first = {{to->context, to->tag}, data.bytes}}, given, 0,
+                            &(struct trickle_head){.first = {{to->context, to->tag}, data.bytes}}, given, 0,
                             data.bytes, 1);
     if (may_go_uncopied(local, &data, data.bytes) &&
         peer_send_uncopied(peer, wire_label(WIRE_EAGER, to->note),

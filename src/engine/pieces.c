@@ -27,7 +27,7 @@ static size_t trickle_next(struct peer *peer, uint32_t label, struct wire_first 
     int trays = trays_for(peer, left);
     size_t at = next_cut(peer, left);
     at -= MIN(at, (trays - 1) * longest_cut(peer));
-    return trickle_send(channel_of(peer->endpoint), label, (struct trickle_head){.first = first}, data, at,
+    return trickle_send(channel_of(peer->endpoint), label, &(struct trickle_head){.first = first}, data, at,
                         left - at, trays)
                ? left - at
                : 0;

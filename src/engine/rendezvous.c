@@ -198,7 +198,7 @@ static bool offer_with_sample(struct peer *to, const struct wire_offer *offer, c
     size_t at = next_cut(to, offer->length), bytes = offer->length - at;
     return at && !to->busy && trickle_pays(channel, bytes) &&
            trickle_send(channel, wire_label(WIRE_SAMPLE, send->entry.envelope.note),
-                        (struct trickle_head){.offer = *offer}, &send->data, at, bytes, 1);
+                        &(struct trickle_head){.offer = *offer}, &send->data, at, bytes, 1);
 }
 
 void rendezvous_offer(struct peer *to, struct transfer *send)

@@ -10,8 +10,8 @@ static size_t chunk_length(size_t left, size_t wanted, size_t marks)
     return left - (left - wanted + WIRE_CUT / 2) / WIRE_CUT * WIRE_CUT;
 }
 
-bool trickle_send(struct channel *channel, uint32_t label, struct trickle_head head, const struct span *data,
-                  size_t at, size_t bytes, int trays)
+bool trickle_send(struct channel *channel, uint32_t label, const struct trickle_head *head,
+                  const struct span *data, size_t at, size_t bytes, int trays)
 {
     size_t whole = WIRE_LONG_OFFSET + bytes;
     char *message = trays > 1 ? channel_reserve_row(channel, trays) : channel_reserve_long(channel, whole);
@@ -29,8 +29,8 @@ bool trickle_send(struct channel *channel, uint32_t label, struct trickle_head h
         if (left + length < bytes) {
             atomic_store_explicit(&mark[-1].length, length, memory_order_release);
         } else {
-            head.chunk = length;
-            *(struct trickle_head *)message = head;
+            memcpy(message, head, offsetof(struct trickle_head, chunk));
+            ((struct trickle_head *)message)->chunk = length;
             channel_commit_long(channel, label, whole);
         }
         mark++;

@@ -31,8 +31,8 @@ static inline bool trickle_pays(struct channel *channel, size_t bytes)
 
 // Where that holds. Sends `bytes` of `data` from `at` on, as one piece; false if there is no room. More
 // `trays` than one are the row that has just been chosen.
-bool trickle_send(struct channel *channel, uint32_t label, struct trickle_head head, const struct span *data,
-                  size_t at, size_t bytes, int trays);
+bool trickle_send(struct channel *channel, uint32_t label, const struct trickle_head *head,
+                  const struct span *data, size_t at, size_t bytes, int trays);
 
 struct trickle_mark {
     _Alignas(CACHE_LINE) atomic_size_t length;
