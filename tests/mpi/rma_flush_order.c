@@ -11,10 +11,7 @@ enum { BY_GET, BY_FETCH, BY_LOAD, READS };
 static int read_cell(struct window *w, int how, int cell)
 {
     int value;
-    if (how == BY_LOAD) {
-        MPI_Win_sync(w->win);
-        return ((volatile int *)w->cells)[cell];
-    }
+    if (how == BY_LOAD) return ((volatile int *)w->cells)[cell];
     if (how == BY_GET)
         MPI_Get(&value, 1, MPI_INT, w->rank, cell, 1, MPI_INT, w->win);
     else

@@ -66,21 +66,6 @@ static ALWAYS_INLINE void copy_span(struct win *win, enum habit habit, struct sp
         copy_long(win_habit(win, habit), to.base, from.base, from.bytes);
 }
 
-// A flush need not wait for the stores of a guarded update. Other updates wait for the guard, which was
-// visibly taken, and whatever this process says next comes after them. Only a load could overtake them: a get
-// is held back here, and the program's own loads by MPI_Win_sync, which the standard asks for.
-static ALWAYS_INLINE void note_access(struct win *win, enum order_kind kind)
-{
-    static bool updates_in_flight; // in any window
-    bool guarded = kind != ORDER_PUT && kind != ORDER_GET && win->direct;
-    if (guarded) updates_in_flight = true;
-    if (kind == ORDER_GET && unlikely(updates_in_flight)) {
-        atomic_thread_fence(memory_order_seq_cst);
-        updates_in_flight = false;
-    }
-    win->unflushed |= kind == ORDER_GET || guarded ? GETS_OR_GUARDED : STORES;
-}
-
 static ALWAYS_INLINE int finish_at_once(struct win *win, struct request **request)
 {
     if (request) {
@@ -107,7 +92,7 @@ static ALWAYS_INLINE int perform(struct win *win, int rank, struct errand errand
     memory.base = target->base + (intptr_t)memory.base;
     if (unlikely(win->flavor == MPI_WIN_FLAVOR_DYNAMIC) && !regions_hold(&win->regions, ON_STACK(memory)))
         return fail(MPI_ERR_RMA_RANGE, "the memory at %p is not attached", (void *)memory.base);
-    note_access(win, errand.kind);
+    win->unflushed |= errand.kind == ORDER_GET ? LOADS : STORES;
     if (errand.kind == ORDER_PUT)
         copy_span(win, HABIT_MAPPED_PUT, memory, operand);
     else if (errand.kind == ORDER_GET)
@@ -248,7 +233,7 @@ ALWAYS_INLINE int core_put(const void *origin, OPERANDS, TARGET, struct win *win
 {
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rput(origin, PLAIN, win, NULL);
-    note_access(win, ORDER_PUT);
+    win->unflushed |= STORES;
     copy_span(win, HABIT_MAPPED_PUT, memory, span_of_bytes(origin, memory.bytes));
     return MPI_SUCCESS;
 }
@@ -257,7 +242,7 @@ ALWAYS_INLINE int core_get(void *origin, OPERANDS, TARGET, struct win *win)
 {
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rget(origin, PLAIN, win, NULL);
-    note_access(win, ORDER_GET);
+    win->unflushed |= LOADS;
     copy_span(win, HABIT_MAPPED_GET, span_of_bytes(origin, memory.bytes), memory);
     return MPI_SUCCESS;
 }
@@ -267,7 +252,7 @@ ALWAYS_INLINE int core_accumulate(const void *origin, OPERANDS, TARGET, struct o
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes || !op_applies(op, datatype) || !op_reads_origin(op)))
         return core_raccumulate(origin, PLAIN, op, win, NULL);
-    note_access(win, ORDER_UPDATE);
+    win->unflushed |= STORES;
     update_memory(win, &win->guards[rank].updating, op->operation, datatype->layout->element, memory,
                   span_of_bytes(origin, memory.bytes), (struct span){0});
     return MPI_SUCCESS;
@@ -289,7 +274,7 @@ ALWAYS_INLINE int core_fetch_and_op(const void *origin, void *result, struct dat
     if (unlikely(!memory.bytes || !op_applies(op, datatype)))
         return core_rget_accumulate(origin, 1, datatype, result, 1, datatype, rank, displacement, 1, datatype,
                                     op, win, NULL);
-    note_access(win, ORDER_UPDATE);
+    win->unflushed |= STORES;
     update_at_once(&win->guards[rank].updating, op->operation, datatype->layout->element, memory,
                    span_of_bytes(origin, op_reads_origin(op) ? memory.bytes : 0),
                    span_of_bytes(result, memory.bytes));

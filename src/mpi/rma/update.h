@@ -13,8 +13,9 @@ void wait_for_guard(atomic_bool *guard);
 
 static ALWAYS_INLINE void take_guard(atomic_bool *guard)
 {
-    // This pairs with drop_guard(). Flushes count on one order of all takings.
-    while (guard && unlikely(atomic_exchange(guard, true))) wait_for_guard(guard);
+    // Acquire pairs with drop_guard().
+    while (guard && unlikely(atomic_exchange_explicit(guard, true, memory_order_acquire)))
+        wait_for_guard(guard);
 }
 
 static ALWAYS_INLINE void drop_guard(atomic_bool *guard)

@@ -108,7 +108,7 @@ struct win {
     uint64_t fences;     // so far, at flags
     int64_t orders_owed; // those that have been tallied for this member, less those that it has carried out
     unsigned quiet_calls;
-    enum { GETS_OR_GUARDED = 1, STORES = 2 } unflushed; // what operations have done in mapped memory
+    enum { LOADS = 1, STORES = 2 } unflushed; // what operations have done in mapped memory
     bool updated_backwards;
     struct server *server;
     struct copy_habit *habits; // [HABIT_COUNT], once one has been needed
