@@ -54,7 +54,7 @@ static void wipe_ahead(struct channel *channel, size_t bytes)
 }
 
 // Wiping writes each line twice, which pays only where the cores are far apart.
-static void prepare_for_stream(struct channel *channel, size_t bytes)
+static void prepare_for_stream(struct channel *channel, size_t bytes, bool in_burst)
 {
     enum { CLAIMING, WIPING, WAYS, SHORTEST_CLASS = 256, TURN_WEIGHT = 128 };
     int length_class = 63 - __builtin_clzl(bytes / SHORTEST_CLASS);
@@ -63,7 +63,7 @@ static void prepare_for_stream(struct channel *channel, size_t bytes)
         node_populate(channel->out.ring->data, node.capacity, true);
         channel->populated = true;
     }
-    if (length_class >= STREAM_CLASSES) return;
+    if (!in_burst || length_class >= STREAM_CLASSES) return;
     if (trial_turn(&channel->streams[length_class], WAYS, TURN_WEIGHT) == WIPING)
         wipe_ahead(channel, bytes);
     else if (bytes <= LONGEST_CLAIMED)
@@ -115,8 +115,9 @@ void channel_commit_long(struct channel *channel, uint32_t label, size_t bytes)
                          (struct tray_notice){trays->held[trays->count - 1], channel->on_trays, bytes});
         trays->count -= channel->on_trays;
     } else {
+        bool in_burst = channel->in_burst;
         ring_commit(channel, label, bytes, 0);
-        if (is_streaming(channel, bytes)) prepare_for_stream(channel, bytes);
+        if (is_streaming(channel, bytes)) prepare_for_stream(channel, bytes, in_burst);
     }
     channel->trays.unanswered++;
 }

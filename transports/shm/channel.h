@@ -111,10 +111,11 @@ static ALWAYS_INLINE uint64_t ring_peek(const struct ring_end *end)
 }
 
 // A message crosses twice: the writer takes the line from the reader's cache, and the reader takes it back.
-// This makes the first crossing ahead of time. It is wasted if the reader is polling the line already.
-static ALWAYS_INLINE void ring_claim(const struct ring_end *out)
+// This makes the first crossing ahead of time. It is wasted if the reader is polling the line already. A
+// stream of messages of more than a few lines has claims of its own.
+static ALWAYS_INLINE void ring_claim(const struct ring_end *out, bool in_stream)
 {
-    if (out->guess > FEW_LINES) return;
+    if (out->guess > FEW_LINES && (in_stream || out->guess > LONGEST_CLAIMED)) return;
     prefetch_to_write(out->word);
     for (size_t at = ONE_LINE; at < out->guess; at += CACHE_LINE)
         prefetch_to_write((char *)(out->word + 1) + at);
@@ -140,7 +141,7 @@ static ALWAYS_INLINE void ring_commit(struct channel *channel, uint32_t label, s
         atomic_store_explicit(out->word, 0, memory_order_relaxed);
     atomic_store_explicit(word, announcement, memory_order_release);
     out->count += COUNT_UNIT;
-    if (!channel->claims_late) ring_claim(out);
+    if (!channel->claims_late) ring_claim(out, bytes > FEW_LINES && channel->in_burst);
     channel->in_burst = true;
     channel->claims_late = false;
 
@@ -203,7 +204,7 @@ static ALWAYS_INLINE void channel_take(struct channel *channel, uint64_t word, d
     struct ring_end *in = &channel->in;
     // If the two ranks' messages crossed, the peer is busy with ours, and not yet polling for the next.
     channel->crossed = (word ^ channel->out.count) & COUNT_MASK;
-    if (channel->crossed) ring_claim(&channel->out);
+    if (channel->crossed) ring_claim(&channel->out, !channel->in_burst);
     in->count += COUNT_UNIT;
     channel->in_burst = false;
     size_t bytes = word_length(word);

@@ -41,7 +41,7 @@ static void look_when_due(struct channel *channel, struct rhythm *rhythm, size_t
     for (; waited < delayed; waited++) cpu_relax();
     // The peer has read this rank's last message by now, and is about to wait in its turn.
     channel->claims_late = delayed && !channel->crossed;
-    if (channel->claims_late) ring_claim(&channel->out);
+    if (channel->claims_late) ring_claim(&channel->out, false);
     if ((delayed || channel->crossed) && bytes > FEW_LINES - ONE_LINE && bytes <= LONGEST_FORESEEN)
         fetch_likely_lines(channel, bytes);
     for (; !channel_look(channel) && waited < MOST_SPINS; waited++) cpu_relax();
