@@ -29,11 +29,12 @@ static struct slice segment_of(const struct task *task, struct slice block, stru
     return block_at(&segments, segment.index);
 }
 
-// One writer and many readers.
+// One writer and many readers. For only two, a second copy onto lines that the writer has costs less than
+// taking back shared ones for each segment.
 static void spread(struct plan *plan, const struct task *task, int root, struct slice whole)
 {
     const struct squad *squad = &task->squad;
-    struct blocks segments = cut_evenly(whole, count_segments(task, whole.bytes), 1);
+    struct blocks segments = cut_evenly(whole, squad->size > 3 ? count_segments(task, whole.bytes) : 1, 1);
     for (int segment = 0; segment < segments.count; segment++) {
         struct slice data = block_at(&segments, segment);
         if (squad->rank != root) plan_receive(plan, peer_at(squad, root), data);
