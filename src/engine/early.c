@@ -88,7 +88,7 @@ struct arrival *early_create(struct peer *from, struct envelope envelope, bool i
     arrival->entry.envelope = envelope;
     arrival->aliases = NULL;
     arrival->from = from;
-    arrival->is_offer = is_offer;
+    arrival->is_offer = arrival->sender_waits = is_offer;
     arrival->bytes = bytes;
     if (is_offer) return arrival;
 
@@ -116,7 +116,7 @@ void early_free(struct arrival *arrival)
             throttle(CONTAINER_OF(at, struct peer, throttle_link), false);
 }
 
-struct arrival *arrival_find(struct envelope wanted)
+static NO_INLINE struct arrival *look_up(struct envelope wanted)
 {
     unsigned pattern = pattern_of(&wanted);
     if (unlikely(pattern && !indexed(pattern))) {
@@ -127,6 +127,11 @@ struct arrival *arrival_find(struct envelope wanted)
     if (!entry) return NULL;
     return pattern ? CONTAINER_OF(entry, struct alias, entry)->arrival
                    : CONTAINER_OF(entry, struct arrival, entry);
+}
+
+ALWAYS_INLINE struct arrival *arrival_find(struct envelope wanted)
+{
+    return list_empty(&engine.arrivals) ? NULL : look_up(wanted);
 }
 
 struct envelope arrival_envelope(const struct arrival *arrival)
@@ -155,8 +160,7 @@ void early_cancel(struct peer *from, const struct wire_envelope *envelope, uint3
     struct link *bucket = table_bucket(&engine.early[0], &wanted);
     LIST_EACH (at, bucket) {
         struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.link);
-        if (arrival->from != from || !arrival->is_offer) continue;
-        if (((const struct wire_offer *)arrival->message)->ticket != ticket) continue;
+        if (arrival->from != from || !arrival->sender_waits || arrival->ticket != ticket) continue;
         arrival_claim(arrival);
         early_free(arrival);
         peer_tell(from, wire_label(WIRE_CANCELLED, ticket), NULL, 0);

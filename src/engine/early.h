@@ -9,7 +9,8 @@ struct arrival {
     struct alias *aliases; // its envelope as each wild pattern sees it, once one is in use
     struct peer *from;
     uint32_t bytes;
-    bool is_offer;
+    uint32_t ticket; // the sender's, if it waits for a receive
+    bool is_offer, sender_waits;
     uint64_t message[]; // a wire_offer, or an eager message's data
 };
 

@@ -16,8 +16,10 @@ void engine_stop(void);
 // If this node's ranks share a few cores, several to each: how many. Otherwise 0. All get the same answer.
 int engine_shared_cores(void);
 
-// One look at the transports, for the calls that test. It gives way to other ranks on a crowded node.
+// A few looks at the transports, for the calls that test. It gives way to other ranks on a crowded node.
 void engine_poll(void);
+// The same, but it stops as soon as `awaited` is done.
+void engine_poll_for(const struct completion *awaited);
 
 // For waiting on any condition: `struct patience patience = {0}; while (!ready) engine_wait_turn(&patience);`
 // Turns spin at first, then yield, then sleep, and let other threads through the gate.

@@ -155,7 +155,7 @@ void peer_obey_throttle(struct peer *peer, bool throttled)
             continue;
         }
         bool cancelled = parcel->send->stage == STAGE_UNWANTED;
-        rendezvous_offer(peer, parcel->send);
+        rendezvous_offer(peer, parcel->send, false);
         if (cancelled) rendezvous_cancel(parcel->send);
         free_parcel(parcel);
     }

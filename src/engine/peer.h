@@ -92,11 +92,10 @@ static ALWAYS_INLINE bool send_eager(struct peer *peer, bool local, const struct
         span_again(given); // which the stores into the message cannot then be thought to change
     if (local && trickle_pays(channel_of(peer->endpoint), data.bytes))
         return trickle_send(channel_of(peer->endpoint), wire_label(WIRE_FIRST, to->note),
-                            &(struct trickle_head){.first = {{to->context, to->tag}, data.bytes}}, given, 0,
-                            data.bytes, 1);
+                            &(struct trickle_head){.first = first_of(to, data.bytes)}, given, 0, data.bytes,
+                            1);
     if (may_go_uncopied(local, &data, data.bytes) &&
-        peer_send_uncopied(peer, wire_label(WIRE_EAGER, to->note),
-                           (struct wire_first){.envelope = {to->context, to->tag}}, data.base, data.bytes))
+        peer_send_uncopied(peer, wire_label(WIRE_EAGER, to->note), first_of(to, 0), data.base, data.bytes))
         return true;
     char *message = peer_reserve(peer, local, wire_eager_offset(data.bytes) + data.bytes);
     if (unlikely(!message)) return false;

@@ -21,34 +21,42 @@ static int trays_for(const struct peer *peer, size_t left)
     return trays_choose_row(trays, (int)howmany(left, longest_cut(peer)));
 }
 
-static size_t trickle_next(struct peer *peer, uint32_t label, struct wire_first first,
-                           const struct span *data, size_t left)
+// Sends `data` from `*at` to `end`. It may begin sooner, where a row of trays takes more.
+static bool send_piece(struct peer *peer, uint32_t label, struct wire_first first, const struct span *data,
+                       size_t *at, size_t end)
 {
-    int trays = trays_for(peer, left);
-    size_t at = next_cut(peer, left);
-    at -= MIN(at, (trays - 1) * longest_cut(peer));
-    return trickle_send(channel_of(peer->endpoint), label, &(struct trickle_head){.first = first}, data, at,
-                        left - at, trays)
-               ? left - at
-               : 0;
+    size_t bytes = end - *at;
+    if (peer->local && trickle_pays(channel_of(peer->endpoint), bytes)) {
+        int trays = trays_for(peer, end);
+        *at -= MIN(*at, (trays - 1) * longest_cut(peer));
+        return trickle_send(channel_of(peer->endpoint), label, &(struct trickle_head){.first = first}, data,
+                            *at, end - *at, trays);
+    }
+    if (may_go_uncopied(peer->local, data, bytes) &&
+        peer_send_uncopied(peer, label, first, data->base + *at, bytes))
+        return true;
+    char *message = peer_reserve(peer, peer->local, WIRE_LONG_OFFSET + bytes);
+    if (!message) return false;
+    span_pack(data, *at, bytes, message + WIRE_LONG_OFFSET);
+    *(struct trickle_head *)message = (struct trickle_head){.first = first, .chunk = bytes};
+    peer_commit(peer, peer->local, label, WIRE_LONG_OFFSET + bytes);
+    return true;
 }
 
 size_t pieces_send_next(struct peer *peer, uint32_t label, const struct wire_first *header,
                         const struct span *data, size_t length, size_t sent)
 {
-    size_t at = next_cut(peer, length - sent), bytes = length - sent - at;
-    struct wire_first first = header ? *header : (struct wire_first){0};
-    if (peer->local && trickle_pays(channel_of(peer->endpoint), bytes))
-        return trickle_next(peer, label, first, data, length - sent);
-    if (may_go_uncopied(peer->local, data, bytes) &&
-        peer_send_uncopied(peer, label, first, data->base + at, bytes))
-        return bytes;
-    char *message = peer_reserve(peer, peer->local, WIRE_LONG_OFFSET + bytes);
-    if (!message) return 0;
-    *(struct trickle_head *)message = (struct trickle_head){.first = first, .chunk = bytes};
-    span_pack(data, at, bytes, message + WIRE_LONG_OFFSET);
-    peer_commit(peer, peer->local, label, WIRE_LONG_OFFSET + bytes);
-    return bytes;
+    size_t left = length - sent, at = next_cut(peer, left);
+    return send_piece(peer, label, header ? *header : (struct wire_first){0}, data, &at, left) ? left - at
+                                                                                               : 0;
+}
+
+bool pieces_send_synchronous(struct peer *peer, const struct transfer *send, uint32_t ticket)
+{
+    const struct envelope *to = &send->entry.envelope;
+    struct wire_first first = {{to->context, to->tag}, send->data.bytes, ticket, true};
+    return first.length < peer->whole_below && list_empty(&peer->backlog) &&
+           send_piece(peer, wire_label(WIRE_FIRST, to->note), first, &send->data, &(size_t){0}, first.length);
 }
 
 #define NO_ROOM SIZE_MAX
@@ -58,7 +66,7 @@ static size_t begin_eager(struct peer *peer, const struct envelope *to, const st
 {
     if (data->bytes <= piece_limit(peer))
         return send_eager(peer, peer->local, to, data) ? data->bytes : NO_ROOM;
-    struct wire_first first = {{to->context, to->tag}, data->bytes};
+    struct wire_first first = first_of(to, data->bytes);
     return pieces_send_next(peer, wire_label(WIRE_FIRST, to->note), &first, data, data->bytes, 0) ?: NO_ROOM;
 }
 

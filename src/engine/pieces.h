@@ -26,5 +26,8 @@ static inline size_t next_cut(const struct peer *peer, size_t left)
 size_t pieces_send_next(struct peer *peer, uint32_t label, const struct wire_first *header,
                         const struct span *data, size_t length, size_t sent);
 
+// Sends all as an eager message that is to be answered, if it can go now and in one piece.
+bool pieces_send_synchronous(struct peer *peer, const struct transfer *send, uint32_t ticket);
+
 // Sends as much of an eager message as there is room for, and says whether that was all.
 bool pieces_push(struct peer *peer, const struct transfer *send);

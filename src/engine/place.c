@@ -34,7 +34,7 @@ void *engine_place(struct endpoint *from, uint32_t *label, const void *head, siz
     bool begins = kind == WIRE_EAGER ||
                   (kind == WIRE_FIRST && first.length >= length && first.length <= WIRE_LONGEST_EAGER);
     if (begins && !peer->inflow.missing) {
-        if (kind == WIRE_EAGER) first.length = length;
+        if (kind == WIRE_EAGER) first = (struct wire_first){.envelope = first.envelope, .length = length};
         begin_inflow(peer, number, first);
         *label = wire_label(kind = WIRE_NEXT, 0);
     }

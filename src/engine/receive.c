@@ -55,6 +55,7 @@ static NO_INLINE void keep(struct peer *from, uint32_t note, const void *message
 {
     struct arrival *arrival = early_create(from, envelope_from(from, note, message), part == message, bytes);
     copy_bytes(arrival->message, part, bytes);
+    if (arrival->is_offer) arrival->ticket = ((const struct wire_offer *)part)->ticket;
     early_keep(arrival);
 }
 
@@ -78,15 +79,33 @@ ALWAYS_INLINE void receive_eager(struct peer *from, uint32_t note, const void *m
         receive_long(from, receive, data, length);
 }
 
+// It must not pass an earlier message.
+bool receive_from_self(struct peer *self, struct envelope envelope, const struct span *data)
+{
+    const struct channel *channel = channel_of(self->endpoint);
+    if (!self->clear || channel->in.position != channel->out.position) return false;
+    struct transfer *receive = posted_find(envelope);
+    if (!receive || receive->combine.kernel || receive->data.bytes < data->bytes) return false;
+    receive = take_posted(envelope);
+    receive_accept(receive, data->bytes);
+    span_copy(&receive->data, data);
+    complete(&receive->completion);
+    return true;
+}
+
 void receive_first(struct peer *from, uint32_t note, const struct wire_first *first, size_t bytes)
 {
     struct envelope envelope = envelope_from(from, note, first);
     from->inflow.missing = first->length;
     from->inflow.receive = take_posted(envelope);
-    if (from->inflow.receive)
+    if (from->inflow.receive) {
         from->inflow.accepted = receive_accept(from->inflow.receive, first->length);
-    else
+        if (first->synchronous) tell_taken(from, first->ticket);
+    } else {
         from->inflow.arrival = early_create(from, envelope, false, first->length);
+        from->inflow.arrival->sender_waits = first->synchronous;
+        from->inflow.arrival->ticket = first->ticket;
+    }
     count_unfinished(1);
     receive_next(from, (const char *)first, bytes);
 }
@@ -150,6 +169,7 @@ void receive_claimed(struct transfer *receive, struct arrival *arrival)
 {
     transfer_begin(receive, STAGE_MOVING);
     receive->entry.envelope = arrival_envelope(arrival);
+    if (!arrival->is_offer && unlikely(arrival->sender_waits)) tell_taken(arrival->from, arrival->ticket);
     if (arrival->is_offer)
         rendezvous_accept(arrival->from, receive, (const struct wire_offer *)arrival->message, arrival->bytes,
                           false, 0);

@@ -3,6 +3,8 @@
 #include "engine/peer.h"
 
 void receive_eager(struct peer *from, uint32_t note, const void *message, size_t bytes);
+// Copies straight into a posted receive of this process, if that is possible now.
+bool receive_from_self(struct peer *self, struct envelope envelope, const struct span *data);
 void receive_first(struct peer *from, uint32_t note, const struct wire_first *first, size_t bytes);
 void receive_next(struct peer *from, const char *message, size_t bytes);
 void receive_offer(struct peer *from, uint32_t note, const struct wire_offer *offer, size_t bytes);

@@ -164,7 +164,7 @@ static void rdma_done(struct rdma *rdma)
     }
     if (self->sending) rdma->bytes = 0;
     if (!self->sending && !rdma->refusal) {
-        peer_tell(self->peer, wire_label(WIRE_TAKEN, self->their_ticket), NULL, 0);
+        tell_taken(self->peer, self->their_ticket);
         if (self->transfer->combine.kernel) receive_piece(self->transfer, 0, rdma->bytes, rdma->local);
     }
     finish_part(self);
@@ -201,13 +201,14 @@ static bool offer_with_sample(struct peer *to, const struct wire_offer *offer, c
                         &(struct trickle_head){.offer = *offer}, &send->data, at, bytes, 1);
 }
 
-void rendezvous_offer(struct peer *to, struct transfer *send)
+void rendezvous_offer(struct peer *to, struct transfer *send, bool may_bring_data)
 {
     const struct envelope *envelope = &send->entry.envelope;
     struct rendezvous *self = open_rendezvous(to, send, true);
     self->parts_left = 1;
     send->stage = STAGE_OFFERED;
     counters.rendezvous_sends++;
+    if (may_bring_data && pieces_send_synchronous(to, send, self->ticket)) return;
     WITH_KEY(struct wire_offer) offer;
     offer.head = (struct wire_offer){.envelope = {envelope->context, envelope->tag},
                                      .length = send->data.bytes,
@@ -249,7 +250,7 @@ bool rendezvous_accept(struct peer *from, struct transfer *receive, const struct
 {
     size_t length = receive_accept(receive, offer->length);
     if (!length) {
-        peer_tell(from, wire_label(WIRE_TAKEN, offer->ticket), NULL, 0);
+        tell_taken(from, offer->ticket);
         complete(&receive->completion);
         return false;
     }

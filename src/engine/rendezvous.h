@@ -11,7 +11,8 @@ void rendezvous_init(void);
 void rendezvous_finish(void);
 // With the network drained. The offers that are open will be sent in fragments.
 void rendezvous_forget_keys(void);
-void rendezvous_offer(struct peer *to, struct transfer *send);
+// A send that waits only because it is synchronous may bring its data.
+void rendezvous_offer(struct peer *to, struct transfer *send, bool may_bring_data);
 void rendezvous_cancel(struct transfer *send);
 // `awaited`: the receive was there first. Says whether the caller is to store the `sample` bytes that came
 // with the offer.
@@ -24,6 +25,11 @@ void rendezvous_hear(struct peer *from, enum wire_kind kind, uint32_t ticket, co
 char *rendezvous_place(struct peer *from, uint32_t ticket, size_t length);
 // Moves a piece for the first of a peer's movers, unless there is no room.
 bool rendezvous_move(struct link *mover);
+
+static inline void tell_taken(struct peer *sender, uint32_t ticket)
+{
+    peer_tell(sender, wire_label(WIRE_TAKEN, ticket), NULL, 0);
+}
 
 static inline bool rendezvous_under_way(void)
 {

@@ -1,4 +1,5 @@
-#include "engine/peer.h"
+#include "boot/boot.h"
+#include "engine/receive.h"
 #include "engine/rendezvous.h"
 #include "transports/shm/heap.h"
 
@@ -14,6 +15,9 @@ static NO_INLINE bool send_whole(int process, uint32_t note, uint64_t context, u
                                  const struct span *data)
 {
     struct peer *peer = peer_of(process);
+    if (unlikely(process == job.rank) &&
+        receive_from_self(peer, (struct envelope){context, tag, process, note}, data))
+        return true;
     return likely(data->bytes < peer->whole_below && list_empty(&peer->backlog)) &&
            !is_better_offered(peer, data) &&
            send_eager(peer, peer->local, &(struct envelope){context, tag, process, note}, data);
@@ -54,8 +58,9 @@ void send_start(struct transfer *send, bool synchronous)
     transfer_begin(send, STAGE_MOVING);
     struct peer *peer = peer_of(send->entry.envelope.process);
     count_traffic(peer->endpoint, send->data.bytes);
-    if (synchronous || send->data.bytes >= peer->eager_below || is_better_offered(peer, &send->data))
-        rendezvous_offer(peer, send);
+    bool eager = send->data.bytes < peer->eager_below && !is_better_offered(peer, &send->data);
+    if (synchronous || !eager)
+        rendezvous_offer(peer, send, eager);
     else
         peer_push(peer, send);
 }

@@ -19,3 +19,5 @@ bool stall_has_sleepers(void);
 
 // As arrival_find(), but it waits for one.
 struct arrival *arrival_await(struct envelope wanted);
+// The same after a poll.
+struct arrival *arrival_poll(struct envelope wanted);

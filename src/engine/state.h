@@ -23,6 +23,7 @@ extern INTERNAL struct engine {
     bool crowded;              // more ranks than cores
     uint32_t epoch;            // how often the transports have been reopened
     unsigned idle_polls;
+    int64_t polling_since; // with no work found and no helper summoned; or 0
     struct flood flood;
 
     // See posted.h. The table's count includes the queue.

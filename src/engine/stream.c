@@ -27,7 +27,7 @@ bool stream_push(struct peer *peer, const struct transfer *send)
 {
     if (!peer->endpoint->streams) return pieces_push(peer, send);
     const struct envelope *to = &send->entry.envelope;
-    struct wire_first first = {{to->context, to->tag}, send->data.bytes};
+    struct wire_first first = first_of(to, send->data.bytes);
     size_t left = send->data.bytes - peer->sent;
     peer->sent += peer->sent ? stream_send(peer, wire_label(WIRE_NEXT, 0), NULL, &send->data, left)
                              : stream_send(peer, wire_label(WIRE_FIRST, to->note), &first, &send->data, left);

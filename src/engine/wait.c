@@ -44,10 +44,10 @@ bool stall_has_sleepers(void)
 
 static ALWAYS_INLINE bool work(void)
 {
+    // A look at a ring takes the line that its writer has claimed, so what is at hand comes first.
+    if (unlikely(!list_empty(&engine.chores)) && chores_do()) return true;
     bool busy = unlikely(engine.posted.count >= STREAM_RECEIVES) && engine_take_streams();
-    busy |= engine_advance();
-    if (likely(list_empty(&engine.chores))) return busy;
-    return chores_do() || busy;
+    return engine_advance() || busy;
 }
 
 // False if the time ran out.
@@ -177,15 +177,45 @@ void engine_wait(const struct completion *completion)
     }
 }
 
-void engine_poll(void)
+static NO_INLINE void give_way_to_others(void)
 {
-    // A program that polls seldom gets more than one message's worth each time.
-    enum { MOST_TURNS = 64, POLLS_PER_YIELD = 1024 };
-    int turns = 0;
-    while (turns < MOST_TURNS && work()) turns++;
-    engine.idle_polls = turns ? 0 : engine.idle_polls + 1;
-    if (turns || (!engine.crowded && engine.idle_polls % POLLS_PER_YIELD)) return;
-    if (!engine.crowded) shm_summon_helpers();
+    int64_t now = clock_now();
+    if (!engine.polling_since) engine.polling_since = now;
+    if (!engine.crowded && now - engine.polling_since > SUMMON_AFTER) {
+        shm_summon_helpers();
+        engine.polling_since = now;
+    }
     turns_yield();
     if (stalls.watch) stalls.watch(NULL);
+}
+
+// A program that polls seldom gets more than one message's worth each time. But one that has what it wanted
+// is about to act on it, and another look would make it wait for a line of the ring.
+static ALWAYS_INLINE void poll_for(const struct completion *awaited, const struct envelope *probed)
+{
+    enum { MOST_TURNS = 64, POLLS_PER_YIELD = 512 };
+    int turns = 0;
+    while (work() && ++turns < MOST_TURNS && !(awaited && awaited->done) &&
+           !(probed && arrival_find(*probed)))
+        continue;
+    if (turns)
+        engine.polling_since = engine.idle_polls = 0;
+    else if (unlikely(++engine.idle_polls % POLLS_PER_YIELD == 0 || engine.crowded))
+        give_way_to_others();
+}
+
+void engine_poll(void)
+{
+    engine_poll_for(NULL);
+}
+
+NO_INLINE void engine_poll_for(const struct completion *awaited)
+{
+    poll_for(awaited, NULL);
+}
+
+struct arrival *arrival_poll(struct envelope wanted)
+{
+    poll_for(NULL, &wanted);
+    return arrival_find(wanted);
 }

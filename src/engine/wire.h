@@ -11,7 +11,7 @@ enum wire_kind {
     WIRE_GRANT, // sender's ticket; wire_grant: the part that the sender is to move
     WIRE_FRAGMENT,  // receiver's ticket; the next piece of that part
     WIRE_PUT,       // receiver's ticket: all of that part has been put
-    WIRE_TAKEN,     // sender's ticket: the receiver has got the rest for itself
+    WIRE_TAKEN,     // sender's ticket: the receiver has got the rest for itself, or has it already
     WIRE_CANCEL,    // sender's ticket; wire_envelope
     WIRE_CANCELLED, // sender's ticket
     WIRE_THROTTLE,  // 1 to stop eager messages, 0 to allow them again
@@ -32,7 +32,14 @@ struct wire_envelope {
 struct wire_first {
     struct wire_envelope envelope;
     uint64_t length;
+    uint32_t ticket,
+        synchronous; // if it is, the sender waits for WIRE_TAKEN, and can cancel as after an offer
 };
+
+static inline struct wire_first first_of(const struct envelope *to, size_t length)
+{
+    return (struct wire_first){{to->context, to->tag}, length, 0, false};
+}
 
 // Memory that the peer may reach directly, unless `address` is 0. Its key follows, to the message's end.
 struct wire_window {

@@ -13,9 +13,8 @@ static inline struct envelope envelope_to(const struct comm *comm, int dest, int
 
 static inline struct envelope envelope_from(const struct comm *comm, int source, int tag)
 {
-    return (struct envelope){.context = comm->context.id,
-                             .tag = tag < 0 ? ANY_TAG : (uint64_t)tag,
-                             .process = source < 0 ? ANY_PROCESS : comm->peers[source]};
+    return (struct envelope){comm->context.id, tag < 0 ? ANY_TAG : (uint64_t)tag,
+                             source < 0 ? ANY_PROCESS : comm->peers[source], 0};
 }
 
 // All that the engine needs, but `then`.

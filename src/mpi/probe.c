@@ -12,18 +12,16 @@ void messages_start(void)
     message_from_nobody = handle_predefine(&message_handles, HANDLE_MESSAGE_NO_PROC);
 }
 
-static struct arrival *look_for(struct envelope pattern, bool wait)
+static ALWAYS_INLINE struct arrival *look_for(struct envelope pattern, bool wait)
 {
     struct arrival *arrival = arrival_find(pattern);
     if (arrival) return arrival;
-    if (wait) return arrival_await(pattern);
-    engine_poll();
-    return arrival_find(pattern);
+    return wait ? arrival_await(pattern) : arrival_poll(pattern);
 }
 
 // Waits, unless there is a flag to set. Claims what it finds, if there is a message to set.
-static int probe(int source, int tag, struct comm *comm, int *flag, struct message **message,
-                 struct status *status)
+static ALWAYS_INLINE int probe(int source, int tag, struct comm *comm, int *flag, struct message **message,
+                               struct status *status)
 {
     if (source == MPI_PROC_NULL) {
         if (flag) *flag = true;

@@ -91,7 +91,10 @@ static ALWAYS_INLINE int exchange_data(struct span out, int dest, int sendtag, s
     struct exchange exchange;
     exchange.copy = NULL;
     exchange.receives = source != MPI_PROC_NULL;
-    exchange.sends = dest != MPI_PROC_NULL && !send_now(envelope_to(comm, dest, sendtag), &out);
+    // A message to this process is copied only once if its receive comes first.
+    bool receives_first = source == comm->rank && dest == source && !replace && !request;
+    exchange.sends =
+        dest != MPI_PROC_NULL && (receives_first || !send_now(envelope_to(comm, dest, sendtag), &out));
     if (exchange.sends && exchange.receives && replace) {
         if (!(exchange.copy = malloc(MAX(out.bytes, 1)))) return refuse_copy(out.bytes);
         span_pack(&out, 0, out.bytes, exchange.copy);
@@ -104,8 +107,12 @@ static ALWAYS_INLINE int exchange_data(struct span out, int dest, int sendtag, s
         return MPI_SUCCESS;
     }
     exchange.send.completion.then = exchange.receive.completion.then = NULL;
+    if (unlikely(receives_first)) {
+        receive_start(&exchange.receive);
+        exchange.sends = !send_now(exchange.send.entry.envelope, &exchange.send.data);
+    }
     if (exchange.sends) send_start(&exchange.send, false);
-    if (exchange.receives) receive_start(&exchange.receive);
+    if (exchange.receives && !receives_first) receive_start(&exchange.receive);
     if (exchange.sends) transfer_retain_layout(&exchange.send);
     if (exchange.receives) transfer_wait(&exchange.receive);
     if (exchange.sends) {

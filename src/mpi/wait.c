@@ -87,7 +87,7 @@ ALWAYS_INLINE int core_wait(struct request **request, struct status *status)
 static ALWAYS_INLINE bool test(const struct request *request)
 {
     if (!is_pending(request)) return true;
-    engine_poll();
+    engine_poll_for(&request->completion);
     return request->completion.done;
 }
 

@@ -45,8 +45,8 @@ struct tray_notice {
 };
 
 // A message's word, from the top: label, length, ON_TRAY, how many messages the sender had read, stamp.
-enum { WORD_BYTES = 8, LABEL_SHIFT = 32, LENGTH_SHIFT = 15, ON_TRAY = 1 << 14, COUNT_UNIT = 1 << 12 };
-enum { COUNT_MASK = 3 * COUNT_UNIT, STAMP_MASK = COUNT_UNIT - 1 };
+enum { WORD_BYTES = 8, LABEL_SHIFT = 32, LENGTH_SHIFT = 15, ON_TRAY = 1 << 14, COUNT_UNIT = 1 << 7 };
+enum { COUNT_MASK = ON_TRAY - COUNT_UNIT, STAMP_MASK = COUNT_UNIT - 1 };
 // The longest messages that fit in so many lines. Past the last, a tray is faster.
 enum { ONE_LINE = CACHE_LINE - WORD_BYTES, FEW_LINES = ONE_LINE + 4 * CACHE_LINE };
 
