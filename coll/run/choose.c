@@ -5,11 +5,9 @@
 #include "boot/boot.h"
 #include "coll/run/layer.h"
 #include "coll/run/meet.h"
-#include "coll/run/roots.h"
 #include "coll/run/rules.h"
 #include "coll/run/switches.h"
 #include "engine/engine.h"
-#include "engine/turns.h"
 #include <string.h>
 
 static struct rules job_rules;
@@ -92,7 +90,6 @@ static bool follow_rank_0(void)
 
 void choice_adopt(void)
 {
-    turns_line_up_for(roots_move_up);
     shared_cores = engine_shared_cores();
     if (job.rank ? follow_rank_0() : switches_matter()) switches_survey();
 }

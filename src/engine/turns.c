@@ -1,7 +1,6 @@
 #include "engine/turns.h"
 #include "engine/gate.h"
 #include "engine/home.h"
-#include "engine/line.h"
 #include "engine/meeting.h"
 #include "engine/peer.h"
 #include "engine/posted.h"
@@ -9,13 +8,6 @@
 enum { MOST_RANKS = 32 }; // whose rings or mailboxes are worth a look in each turn
 
 static unsigned polls, in_vain; // since all was last taken; and of those, since the last that found work
-
-static bool (*passes_up)(struct transfer *receive);
-
-void turns_line_up_for(bool (*test)(struct transfer *receive))
-{
-    passes_up = test;
-}
 
 static bool can_wait(const struct channel *channel, uint64_t word)
 {
@@ -133,18 +125,6 @@ void turns_yield(void)
     gate_yield();
 }
 
-static bool is_in_line(uint64_t need)
-{
-    return need && !(need & AT_MEETING) && node.size <= MOST_RANKS && passes_up && passes_up(engine.lone);
-}
-
-static bool is_next(int64_t now, uint64_t need)
-{
-    if (!is_in_line(need)) return false;
-    int source = node_index_of(engine.lone->entry.envelope.process);
-    return could_go_on(node_mailbox(source)) && line_is_next(now, source, need);
-}
-
 // What the mailboxes say may be stale, and they know nothing of other threads and programs. So the core is
 // not kept for long.
 void turns_give_way(int64_t now, int64_t idle_time)
@@ -157,11 +137,10 @@ void turns_give_way(int64_t now, int64_t idle_time)
     home_settle(now);
     uint64_t need = gate.locking ? 0 : sole_need();
     if (idle_time < LONGEST_KEPT && node.size <= MOST_RANKS && !gate.locking &&
-        (!core_is_wanted() || (need && has_come(need)) || is_next(now, need))) {
+        (!core_is_wanted() || (need && has_come(need)))) {
         in_vain = 0;
         return;
     }
-    if (line_keep(now, is_in_line(need))) return;
     say_awaited(need);
     gate_yield();
     say_awaited(0);

@@ -16,7 +16,3 @@ void turns_yield(void);
 // Yields, unless no other rank on this core could go on: a rank that gives way just before its message comes
 // loses a whole round of turns.
 void turns_give_way(int64_t now, int64_t idle_time);
-
-// Says which receives are part of work that passes up the ranks; see line.h.
-struct transfer;
-void turns_line_up_for(bool (*test)(struct transfer *receive));

@@ -43,8 +43,6 @@ struct mailbox {
     struct identity identity;
     atomic_int home; // 1 more than the CPU where the rank last waited; see engine/home.h
     _Alignas(APART) _Atomic uint64_t awaited; // while it has given way and needs one message; otherwise 0
-    _Atomic int64_t gave_way;                 // when it last did; this and the next are for engine/line.h
-    atomic_int followed;                      // 1 while another rank sleeps until it next does
     _Alignas(APART) _Atomic uint64_t minutes; // the first rank's serve the node; see engine/meeting.c
     _Alignas(APART) struct heap_notice heap;
     _Alignas(APART) atomic_uint nap;          // 0 while the rank polls; otherwise a new number for each sleep
