@@ -134,21 +134,17 @@ void engine_wait_turn(struct patience *patience)
     after_turn(patience, work(), NULL, NULL);
 }
 
-struct arrival *arrival_await(struct envelope wanted)
+static ALWAYS_INLINE bool may_watch_one_ring(void)
 {
-    struct patience patience = {0};
-    struct arrival *arrival;
-    while (!(arrival = arrival_find(wanted))) after_turn(&patience, work(), NULL, &wanted);
-    return arrival;
+    return !engine.crowded && list_empty(&engine.busy_peers) && list_empty(&engine.local_copies) &&
+           !(unlikely(gate.locking) && gate_wanted());
 }
 
 // For a rank that has nothing to do but wait for an answer from its own node: where that will come.
 static ALWAYS_INLINE struct peer *lone_source(const struct completion *awaited)
 {
     const struct transfer *receive = engine.lone;
-    if (!receive || engine.crowded || !list_empty(&engine.busy_peers) || !list_empty(&engine.local_copies) ||
-        (unlikely(gate.locking) && gate_wanted()))
-        return NULL;
+    if (!receive || !may_watch_one_ring()) return NULL;
     if (awaited != &receive->completion && !(receive->entry.envelope.context & CONTEXT_EXACT)) return NULL;
     return peer_of_lone_receive();
 }
@@ -175,6 +171,24 @@ void engine_wait(const struct completion *completion)
         if (completion->done) return;
         after_turn(&patience, busy, completion, NULL);
     }
+}
+
+// The one ring on which a message from that process can come, or NULL.
+static struct channel *only_way_from(int process)
+{
+    if (process == ANY_PROCESS) return !engine.network && shm.watched_count == 1 ? shm.watched[0] : NULL;
+    struct peer *peer = engine.peers[process];
+    return peer && peer->local ? channel_of(peer->endpoint) : NULL;
+}
+
+struct arrival *arrival_await(struct envelope wanted)
+{
+    struct channel *channel = may_watch_one_ring() ? only_way_from(wanted.process) : NULL;
+    if (channel) rhythm_await(channel, 0);
+    struct patience patience = {0};
+    struct arrival *arrival;
+    while (!(arrival = arrival_find(wanted))) after_turn(&patience, work(), NULL, &wanted);
+    return arrival;
 }
 
 static NO_INLINE void give_way_to_others(void)
