@@ -82,7 +82,8 @@ static void throttle(struct peer *peer, bool on)
     peer_tell(peer, wire_label(WIRE_THROTTLE, on), NULL, 0);
 }
 
-struct arrival *early_create(struct peer *from, struct envelope envelope, bool is_offer, size_t bytes)
+ALWAYS_INLINE struct arrival *early_create(struct peer *from, struct envelope envelope, bool is_offer,
+                                           size_t bytes)
 {
     struct arrival *arrival = take_arrival(bytes);
     arrival->entry.envelope = envelope;

@@ -40,8 +40,10 @@ static size_t network_eager_limit(const struct peer *peer)
 
 static void set_eager_limits(struct peer *peer, bool throttled)
 {
-    // Within a node, a message is eager if a send can finish with the receiver away.
-    size_t limit = peer->local ? MIN((size_t)settings.eager_limit, TRAYS_ASSURED * longest_cut(peer))
+    // Within a node, a message is eager if a send can finish with the receiver away. Where waiting for it
+    // costs a round of turns, it is enough that it usually can.
+    size_t trays = engine.crowded ? TRAY_COUNT / 2 : TRAYS_ASSURED;
+    size_t limit = peer->local ? MIN((size_t)settings.eager_limit, trays * longest_cut(peer))
                                : network_eager_limit(peer);
     // So that a send which throttling turns into an offer has no key, and cannot pass the one that brings it.
     if (!peer->local) limit = MIN(limit, peer->endpoint->direct_from - 1);
