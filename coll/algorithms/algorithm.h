@@ -106,6 +106,9 @@ struct algorithm {
     int window;           // the default, if it takes one
     bool single_blocks;   // no message covers more than one block
     bracketing *brackets; // for an allreduce whose bits can be had in other ways; see bracketing.h
+    // Each step is on whole blocks, and which steps there are depends only on which blocks are empty. That
+    // need not hold with segments, nor in a regular task with a block longer than SHARED_LONGEST.
+    bool whole_blocks;
 };
 
 // Every algorithm for a pattern in turn, then NULL.

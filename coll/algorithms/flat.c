@@ -235,13 +235,14 @@ static double neighbors_cost(const struct task *task)
 }
 
 const struct algorithm flat_algorithms[] = {
-    {"flat", PATTERN_BCAST, flat_bcast, .cost = bcast_cost},
+    {"flat", PATTERN_BCAST, flat_bcast, .cost = bcast_cost, .whole_blocks = true},
     {"flat", PATTERN_ALLREDUCE, flat_allreduce, allreduce_cost, .brackets = as_flat},
-    {"flat", PATTERN_GATHER, flat_gather, rooted_cost, .single_blocks = true},
-    {"flat", PATTERN_SCATTER, flat_scatter, rooted_cost, .single_blocks = true},
-    {"flat", PATTERN_ALLGATHER, flat_allgather, allgather_cost, .single_blocks = true},
+    {"flat", PATTERN_GATHER, flat_gather, rooted_cost, .single_blocks = true, .whole_blocks = true},
+    {"flat", PATTERN_SCATTER, flat_scatter, rooted_cost, .single_blocks = true, .whole_blocks = true},
+    {"flat", PATTERN_ALLGATHER, flat_allgather, allgather_cost, .single_blocks = true, .whole_blocks = true},
     {"flat", PATTERN_REDUCE_SCATTER, flat_reduce_scatter, exchange_cost, .single_blocks = true},
-    {"pairwise", PATTERN_ALLTOALL, pairwise_alltoall, exchange_cost, .window = 8, .single_blocks = true},
-    {"flat", PATTERN_NEIGHBORS, flat_neighbors, neighbors_cost, .single_blocks = true},
+    {"pairwise", PATTERN_ALLTOALL, pairwise_alltoall, exchange_cost, .window = 8, .single_blocks = true,
+     .whole_blocks = true},
+    {"flat", PATTERN_NEIGHBORS, flat_neighbors, neighbors_cost, .single_blocks = true, .whole_blocks = true},
     {0},
 };

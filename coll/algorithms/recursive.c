@@ -208,10 +208,10 @@ static double scan_cost(const struct task *task)
 const struct algorithm recursive_algorithms[] = {
     {"dissemination", PATTERN_BARRIER, dissemination, dissemination_cost, .parameters = TAKES_RADIX},
     {"recursive", PATTERN_ALLREDUCE, recursive_allreduce, recursive_cost, .parameters = TAKES_RADIX,
-     .brackets = as_recursive},
+     .brackets = as_recursive, .whole_blocks = true},
     {"rabenseifner", PATTERN_ALLREDUCE, rabenseifner_allreduce, rabenseifner_cost, .brackets = as_recursive},
     {"rabenseifner", PATTERN_REDUCE, sliced_reduce, .cost = sliced_cost},
-    {"recursive", PATTERN_SCAN, recursive_scan, .cost = scan_cost},
+    {"recursive", PATTERN_SCAN, recursive_scan, .cost = scan_cost, .whole_blocks = true},
     {"recursive", PATTERN_EXSCAN, recursive_exscan, .cost = scan_cost},
     {0},
 };

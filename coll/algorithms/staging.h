@@ -13,20 +13,24 @@ struct staging {
 void stage_between_groups(struct staging *staging);
 
 // A task for the whole local group, still without data. On an intercommunicator its root is rank 0.
-static inline struct task local_task(const struct staging *staging, enum pattern pattern)
+static inline struct task task_of(const struct team *team, const struct call *call, enum pattern pattern)
 {
-    const struct team *team = staging->team;
-    const struct reduction *reduction = staging->call->reduction;
+    const struct reduction *reduction = call->reduction;
     bool spread = team->nodes.count > 1;
     return (struct task){.pattern = pattern,
                          .squad = {.rank = team->rank,
                                    .size = team->size,
                                    .crowd = spread ? team->nodes.most : 0,
                                    .nodes = spread ? &team->nodes : NULL},
-                         .root = team->remote_size ? 0 : staging->call->root,
+                         .root = team->remote_size ? 0 : call->root,
                          .unit = reduction ? MAX(reduction->unit, 1) : 1,
                          .ordered = reduction && !reduction->commutative,
-                         .irregular = collective_is_irregular(staging->call->collective)};
+                         .irregular = collective_is_irregular(call->collective)};
+}
+
+static inline struct task local_task(const struct staging *staging, enum pattern pattern)
+{
+    return task_of(staging->team, staging->call, pattern);
 }
 
 static inline struct choice choose_for(struct staging *staging, const struct task *task)

@@ -130,9 +130,12 @@ static double blocks_cost(const struct task *task)
 
 const struct algorithm tree_algorithms[] = {
     {"knomial", PATTERN_BARRIER, tree_allreduce, two_pass_cost, .parameters = TAKES_RADIX},
-    {"knomial", PATTERN_BCAST, tree_bcast, pass_cost, .parameters = TAKES_RADIX | TAKES_SEGMENT},
-    {"knomial", PATTERN_REDUCE, tree_reduce, pass_cost, .parameters = TAKES_RADIX | TAKES_SEGMENT},
-    {"knomial", PATTERN_ALLREDUCE, tree_allreduce, two_pass_cost, .parameters = TAKES_RADIX},
+    {"knomial", PATTERN_BCAST, tree_bcast, pass_cost, .parameters = TAKES_RADIX | TAKES_SEGMENT,
+     .whole_blocks = true},
+    {"knomial", PATTERN_REDUCE, tree_reduce, pass_cost, .parameters = TAKES_RADIX | TAKES_SEGMENT,
+     .whole_blocks = true},
+    {"knomial", PATTERN_ALLREDUCE, tree_allreduce, two_pass_cost, .parameters = TAKES_RADIX,
+     .whole_blocks = true},
     {"knomial", PATTERN_GATHER, tree_gather, blocks_cost, .parameters = TAKES_RADIX, .needs = NEEDS_REGULAR},
     {"knomial", PATTERN_SCATTER, tree_scatter, blocks_cost, .parameters = TAKES_RADIX,
      .needs = NEEDS_REGULAR},

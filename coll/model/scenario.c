@@ -120,7 +120,7 @@ static struct block *lay_out(const struct viewpoint *view, struct side *side, en
         places[i] = (apart ? -next - room : next) + (typed ? room / 2 : 0);
         next += room;
         blocks[i].region =
-            (struct region){buffer, places[i] * (typed ? 1 : layout->extent), layout, 0, bytes};
+            (struct region){buffer, i, places[i] * (typed ? 1 : layout->extent), layout, 0, bytes};
     }
     *side =
         (struct side){.count = varying ? 0 : counts[0], .layout = typed ? NULL : layout_for(view, 0, buffer)};
@@ -207,8 +207,8 @@ static void describe_reduction(const struct viewpoint *view, struct party *party
     }
     call->receive = call->send;
     struct block input = {
-        .region = {call->in_place ? BUFFER_RECEIVE : BUFFER_SEND, 0, call->send.layout, 0, total * unit}};
-    struct block output = {{BUFFER_RECEIVE, 0, call->send.layout, 0, count * unit},
+        .region = {call->in_place ? BUFFER_RECEIVE : BUFFER_SEND, 0, 0, call->send.layout, 0, total * unit}};
+    struct block output = {{BUFFER_RECEIVE, 0, 0, call->send.layout, 0, count * unit},
                            from * unit,
                            view->other_first,
                            view->other_first + view->other_size};

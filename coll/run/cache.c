@@ -2,10 +2,13 @@
 #include "base/counters.h"
 #include "boot/boot.h"
 #include "coll/run/flight.h"
+#include "coll/run/refit.h"
 #include "coll/schedule/brackets.h"
 #include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
-enum { ENTRY_LIMIT = 1024, BYTE_LIMIT = 64 << 20, RECENT_COUNT = 64 };
+enum { ENTRY_LIMIT = 1024, BYTE_LIMIT = 64 << 20, RECENT_COUNT = 64, REFITS_IN_A_ROW = 64 };
 
 static struct {
     struct cached *recent[RECENT_COUNT]; // spares a repeated call the hashing of its key
@@ -84,8 +87,7 @@ static NO_INLINE void free_spare_runs(struct cached *cached)
 
 static void evict(struct cached *cached)
 {
-    for (int i = 0; i < RECENT_COUNT; i++)
-        if (cache.recent[i] == cached) cache.recent[i] = NULL;
+    if (*cached->recent == cached) *cached->recent = NULL;
     HASH_DELETE(hh, cache.table, cached);
     list_remove(&cached->link);
     free_spare_runs(cached);
@@ -114,27 +116,73 @@ static void make_room(size_t bytes)
     }
 }
 
-static void bind_peers(struct cached *cached, const struct team *team)
+static void bind_peers(struct schedule *schedule, const struct team *team)
 {
-    struct schedule *schedule = cached->schedule;
-    for (struct step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++) {
-        if (step->kind != STEP_SEND && step->kind != STEP_RECEIVE && step->kind != STEP_RECEIVE_REDUCE)
-            continue;
-        step->peer = team->processes[step->peer];
-        cached->traffic += step->kind == STEP_SEND ? step->source.bytes : step->target.bytes;
-    }
+    for (struct step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++)
+        if (step->kind == STEP_SEND || is_receive(step)) step->peer = team->processes[step->peer];
 }
 
-static void find_repeats(struct schedule *schedule)
+// Finds the sends that repeat each other, and returns the bytes sent and received.
+static size_t survey_messages(struct schedule *schedule)
 {
-    for (struct step *step = schedule->steps + schedule->step_count; step-- > schedule->steps + 1;)
-        if (step_repeats_send(step) && job.node_of[step->peer] == job.node &&
-            job.node_of[step[-1].peer] == job.node)
-            step[-1].repeats = MIN(step->repeats + 1, MOST_READERS - 1);
+    size_t traffic = 0;
+    int repeats = 0;
+    for (struct step *step = schedule->steps + schedule->step_count; step-- > schedule->steps;) {
+        traffic += step->kind == STEP_SEND ? step->source.bytes : is_receive(step) ? step->target.bytes : 0;
+        step->repeats = repeats;
+        bool repeating = step > schedule->steps && step_repeats_send(step) &&
+                         job.node_of[step->peer] == job.node && job.node_of[step[-1].peer] == job.node;
+        repeats = repeating ? MIN(repeats + 1, MOST_READERS - 1) : 0;
+    }
+    return traffic;
+}
+
+static struct cached *build(const struct team *team, const struct call *call, size_t key_bytes)
+{
+    struct schedule *schedule = choose_schedule(team, call);
+    size_t steps = schedule->step_count + (schedule->meeting ? schedule->meeting->step_count : 0);
+    size_t bytes = sizeof(struct cached) + key_bytes + steps * sizeof(struct step);
+    if (schedule->meeting && schedule->meeting->brackets)
+        bytes += brackets_bytes(schedule->meeting->brackets->slice_count);
+    make_room(bytes);
+    struct cached *cached = allocate(offsetof(struct cached, key) + key_bytes);
+    *cached = (struct cached){
+        .schedule = schedule, .bytes = bytes, .tail_words = key_bytes / sizeof(uint64_t) - KEY_WORDS};
+    hold_layouts(schedule, layout_retain);
+    bind_peers(schedule, team);
+    list_append(&cache.clock, &cached->link);
+    cache.bytes += bytes;
+    return cached;
+}
+
+// Whether the same blocks are empty. A schedule that can be refitted has a count and a displacement for each.
+static bool has_same_shape(const struct cached *cached, const struct key *key, const uint64_t *tail)
+{
+    const struct key *held = &cached->key;
+    if (held->team != key->team || held->kind != key->kind || held->send_layout != key->send_layout ||
+        held->receive_layout != key->receive_layout || !held->send_count != !key->send_count ||
+        !held->receive_count != !key->receive_count)
+        return false;
+    for (size_t word = 0; word < cached->tail_words; word += 2)
+        if (!cached->tail[word] != !tail[word]) return false;
+    return true;
+}
+
+// Calls that take turns would refit one entry for ever, so now and then it is left to the last of them.
+static bool take_over(struct cached *cached, const struct team *team, const struct call *call,
+                      const struct key *key, size_t tail_words)
+{
+    if (!cached || cached->users || !cached->schedule->mould.algorithm || cached->tail_words != tail_words ||
+        !has_same_shape(cached, key, cache.words + KEY_WORDS) || !(++cached->refits % REFITS_IN_A_ROW) ||
+        !refit(cached->schedule, team, call))
+        return false;
+    HASH_DELETE(hh, cache.table, cached);
+    cached->layered = false;
+    return true;
 }
 
 static NO_INLINE struct cached *look_up(const struct team *team, const struct call *call,
-                                        size_t (*run_bytes)(const struct schedule *))
+                                        struct cached **recent, size_t (*run_bytes)(const struct schedule *))
 {
     struct key key = key_of(team, call);
     size_t tail_words = side_words(&call->send) + side_words(&call->receive);
@@ -143,31 +191,22 @@ static NO_INLINE struct cached *look_up(const struct team *team, const struct ca
     memcpy(cache.words, &key, sizeof key);
     visit_side(visit_side(cache.words + KEY_WORDS, &call->send, NULL), &call->receive, NULL);
     struct cached *cached;
-    unsigned hash;
-    HASH_VALUE(cache.words, key_bytes, hash);
+    unsigned hash = XXH3_64bits(cache.words, key_bytes);
     HASH_FIND_BYHASHVALUE(hh, cache.table, cache.words, key_bytes, hash, cached);
     if (cached) return cached;
 
     counters.schedules_built++;
-    struct schedule *schedule = choose_schedule(team, call);
-    size_t steps = schedule->step_count + (schedule->meeting ? schedule->meeting->step_count : 0);
-    size_t bytes = sizeof *cached + key_bytes + steps * sizeof(struct step);
-    if (schedule->meeting && schedule->meeting->brackets)
-        bytes += brackets_bytes(schedule->meeting->brackets->slice_count);
-    make_room(bytes);
-    cached = allocate(sizeof *cached + key_bytes - sizeof key);
-    *cached = (struct cached){.schedule = schedule,
-                              .runs.bytes = run_bytes(schedule),
-                              .bytes = bytes,
-                              .signature = signature_of_call(team, call),
-                              .tail_words = tail_words};
+    cached = take_over(*recent, team, call, &key, tail_words) ? *recent : build(team, call, key_bytes);
+    // A finished run answers for its call with the entry's signature. Only this call's may stay.
+    size_t bytes = run_bytes(cached->schedule);
+    if (cached->runs.spare && (cached->runs.spare->next || bytes > cached->runs.bytes))
+        free_spare_runs(cached);
+    cached->runs.bytes = MAX(cached->runs.bytes, bytes);
+    cached->recent = recent;
+    cached->signature = signature_of_call(team, call);
+    cached->traffic = survey_messages(cached->schedule);
     memcpy((char *)cached + offsetof(struct cached, key), cache.words, key_bytes);
-    hold_layouts(schedule, layout_retain);
-    bind_peers(cached, team);
-    find_repeats(schedule);
     HASH_ADD_BYHASHVALUE(hh, cache.table, key, key_bytes, hash, cached);
-    list_append(&cache.clock, &cached->link);
-    cache.bytes += bytes;
     return cached;
 }
 
@@ -193,7 +232,7 @@ ALWAYS_INLINE struct cached *cache_find(const struct team *team, const struct ca
     struct cached **recent = &cache.recent[mixed % RECENT_COUNT];
     if (unlikely(!*recent || !serves(*recent, &key, call))) {
         struct call copy = *call; // the caller's can then stay in registers
-        *recent = look_up(team, &copy, run_bytes);
+        *recent = look_up(team, &copy, recent, run_bytes);
     }
     (*recent)->used_lately = true;
     return *recent;

@@ -22,11 +22,13 @@ struct cached {
     struct pool runs;
     size_t users;
     bool used_lately;
+    uint8_t refits; // since its last build
     bool layered;   // the layers have seen a call with it
     size_t traffic; // bytes sent and received
     size_t bytes;   // of the schedule
     struct signature signature;
     struct link link;
+    struct cached **recent; // the one slot that may point to it
     UT_hash_handle hh;
     size_t tail_words;
     struct key key;

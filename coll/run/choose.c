@@ -5,6 +5,7 @@
 #include "boot/boot.h"
 #include "coll/run/layer.h"
 #include "coll/run/meet.h"
+#include "coll/run/refit.h"
 #include "coll/run/rules.h"
 #include "coll/run/switches.h"
 #include "engine/engine.h"
@@ -120,13 +121,35 @@ static bool takes_turns(const struct team *team)
     return shared_cores && team->size > 2 && team->nodes.count == 1 && !team->spans_jobs;
 }
 
+// The model weighs every algorithm and radix, which takes longer than a short call. Its answers are smaller
+// than schedules, and one serves all calls of a length. Neighbouring lengths have neighbouring slots.
+static struct choice ask_model(const struct team *team, const struct task *task)
+{
+    static struct answer {
+        uint64_t squad, kind, bytes, unit;
+        struct choice choice;
+    } answers[2048];
+    bool crowded = takes_turns(team);
+    // Within a node, teams of one size are alike to it.
+    uint64_t squad = task->squad.nodes ? team->id << 1 : (uint64_t)task->squad.size << 1 | 1;
+    uint64_t kind = (uint64_t)task->root << 32 | task->pattern << 4 | task->ordered << 3 |
+                    task->irregular << 2 | task->in_place << 1 | crowded;
+    uint64_t mixed = (squad << 12 ^ kind) * 0x9E3779B97F4A7C15 >> 53;
+    struct answer *answer = &answers[(mixed + task->bytes + task->bytes / LENGTH(answers)) % LENGTH(answers)];
+    if (answer->squad != squad || answer->kind != kind || answer->bytes != task->bytes ||
+        answer->unit != task->unit)
+        *answer = (struct answer){squad, kind, task->bytes, task->unit,
+                                  crowded ? choose_for_turns(task, shared_cores) : choose_cheapest(task)};
+    return answer->choice;
+}
+
 struct choice choose_for_task(const struct team *team, enum collective collective, const struct task *task,
                               const struct rule **rule)
 {
     *rule = team->rules ? first_serving(team->rules->of[collective], team, task) : NULL;
     if (!*rule && !team->spans_jobs) *rule = first_serving(job_rules.of[collective], team, task);
     if (*rule && (*rule)->algorithm) return choose_tuning((*rule)->algorithm, task, (*rule)->tuning);
-    return takes_turns(team) ? choose_for_turns(task, shared_cores) : choose_cheapest(task);
+    return ask_model(team, task);
 }
 
 static COLD void log_choice(const struct team *team, enum collective collective, const struct task *task,
@@ -153,6 +176,11 @@ static enum collective part_between_groups(const struct task *task)
                                              : COLL_SCATTER;
 }
 
+struct noting_chooser {
+    struct chooser chooser;
+    struct choice last;
+};
+
 static struct choice choose(const struct chooser *chooser, const struct task *task)
 {
     const struct team *team = chooser->team;
@@ -160,7 +188,7 @@ static struct choice choose(const struct chooser *chooser, const struct task *ta
     const struct rule *rule;
     struct choice choice = choose_for_task(team, collective, task, &rule);
     if (unlikely(log_enabled(LOG_COLL)) && !team->rank) log_choice(team, collective, task, &choice, rule);
-    return choice;
+    return CONTAINER_OF(chooser, struct noting_chooser, chooser)->last = choice;
 }
 
 static void yield_between_groups(const struct team *team, enum collective collective)
@@ -178,10 +206,21 @@ struct schedule *choose_schedule(const struct team *team, const struct call *cal
 {
     if (team->remote_size && !team->spans_jobs) yield_between_groups(team, call->collective);
     struct schedule *meeting = takes_turns(team) ? meet_plan(team, call) : NULL;
-    struct schedule *schedule = schedule_call_after(meeting, &(struct chooser){choose, team, call});
+    struct noting_chooser noting = {.chooser = {choose, team, call}};
+    struct schedule *schedule = schedule_call_after(meeting, &noting.chooser);
+    // A refit would pass over the log.
+    if (!log_enabled(LOG_COLL)) refit_prepare(schedule, team, call, &noting.last);
     if (schedule->meeting && !team->rank)
         log_note(LOG_COLL, "that is only if the ranks fail to meet in shared memory");
     return schedule;
+}
+
+bool choice_may_meet(const struct team *team, const struct call *call)
+{
+    struct schedule *meeting = takes_turns(team) ? meet_plan(team, call) : NULL;
+    if (!meeting) return false;
+    schedule_free(meeting);
+    return true;
 }
 
 struct team *team_with_rules(struct team *team, const struct rules *rules)

@@ -16,6 +16,8 @@ void choice_adopt(void);
 // Depends on nothing but the team and the call, less its addresses and which operation it applies (the unit
 // and commutativity count). The schedule borrows the call's layouts.
 struct schedule *choose_schedule(const struct team *team, const struct call *call);
+// Whether that schedule would try a meeting first.
+bool choice_may_meet(const struct team *team, const struct call *call);
 
 // For tools that run outside a job: takes this process's rules, and ends it if one is bad.
 void choice_load(void);

@@ -208,7 +208,7 @@ static size_t scratch_offset(const struct schedule *schedule)
 
 static size_t run_bytes(const struct schedule *schedule)
 {
-    return scratch_offset(schedule) + schedule->scratch_bytes;
+    return scratch_offset(schedule) + roundup(schedule->scratch_bytes, CACHE_LINE);
 }
 
 static NO_INLINE struct run *build_run(struct cached *cached)

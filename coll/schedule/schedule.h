@@ -7,6 +7,7 @@ enum buffer { BUFFER_SEND, BUFFER_RECEIVE, BUFFER_SCRATCH, BUFFER_COUNT };
 // Becomes a span once the buffer's address is added to `displacement`. With no layout, `offset` is 0.
 struct region {
     enum buffer buffer;
+    int block; // of the call's side, if the region is just that
     int64_t displacement;
     const struct layout *layout;
     size_t offset, bytes;
@@ -55,6 +56,12 @@ static inline bool step_repeats_send(const struct step *step)
            one->layout == other->layout && one->offset == other->offset;
 }
 
+// The choice that made a schedule, if it can be given other counts; see coll/run/refit.h. Otherwise all zero.
+struct mould {
+    const struct algorithm *algorithm;
+    int radix, window;
+};
+
 // A step starts when its prerequisites are done, and comes after them in the array. Steps that become ready
 // together start in the order of the array, so sends are best put first.
 struct schedule {
@@ -64,6 +71,7 @@ struct schedule {
     struct step *steps;
     struct schedule *meeting;  // or NULL: another way to the same result; see coll/run/meet.c
     struct brackets *brackets; // or NULL; for the meeting of an allreduce
+    struct mould mould;
 };
 
 void schedule_free(struct schedule *schedule);

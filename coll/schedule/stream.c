@@ -1,11 +1,6 @@
 #include "coll/schedule/stream.h"
 #include "base/memory.h"
 
-static const struct layout *layout_of(const struct side *side, int block)
-{
-    return side->layouts ? side->layouts[block] : side->layout;
-}
-
 static size_t bytes_of(int64_t count, const struct layout *layout)
 {
     return count && layout ? (size_t)(count * layout->size) : 0;
@@ -18,7 +13,7 @@ struct stream stream_open(const struct side *side, enum buffer buffer)
     stream.starts = reallocate(NULL, side->blocks + 1, sizeof *stream.starts);
     stream.starts[0] = 0;
     for (int i = 0; i < side->blocks; i++)
-        stream.starts[i + 1] = stream.starts[i] + bytes_of(side->counts[i], layout_of(side, i));
+        stream.starts[i + 1] = stream.starts[i] + bytes_of(side->counts[i], block_layout(side, i));
     return stream;
 }
 
@@ -62,14 +57,8 @@ static int block_holding(const struct stream *stream, size_t byte)
 struct region stream_region(struct stream *stream, struct slice slice)
 {
     const struct side *side = stream->side;
-    struct region region = {stream->buffer, 0, side->layout, slice.start, slice.bytes};
-    if (side->counts && side->displacements) {
-        int block = stream->finger = block_holding(stream, slice.start);
-        region.layout = layout_of(side, block);
-        region.displacement = side->displacements[block] * (side->layouts ? 1 : region.layout->extent);
-        region.offset -= stream->starts[block];
-    }
-    if (!region.layout->dense) return region;
-    int64_t displacement = region.displacement + region.layout->true_lower_bound + (int64_t)region.offset;
-    return (struct region){.buffer = stream->buffer, .displacement = displacement, .bytes = slice.bytes};
+    if (!side->counts || !side->displacements)
+        return side_region(side, stream->buffer, (int)(slice.start / slice.bytes), slice.start, slice.bytes);
+    int block = stream->finger = block_holding(stream, slice.start);
+    return side_region(side, stream->buffer, block, slice.start - stream->starts[block], slice.bytes);
 }
