@@ -1,4 +1,4 @@
-// One rank's part in a collective, as data: a flat, immutable graph of steps over symbolic buffers.
+// One rank's part in a collective, as data: a flat graph of steps over symbolic buffers.
 #pragma once
 #include "data/layout.h"
 
