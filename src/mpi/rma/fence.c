@@ -37,7 +37,7 @@ static bool await_flag(struct fence_flag *flag, uint64_t raised)
     return word == raised;
 }
 
-static NO_INLINE int barrier(struct win *win)
+NO_INLINE int win_barrier(struct win *win)
 {
     return collective_run(&win->comm->context, &(struct call){.collective = COLL_BARRIER});
 }
@@ -51,7 +51,7 @@ static int meet(struct win *win, int own_place)
     for (int place = 0; place < win->size && met; place++)
         met = place == own_place || await_flag(flag_at(win, place), raised);
     if (likely(met)) return MPI_SUCCESS;
-    int error = barrier(win);
+    int error = win_barrier(win);
     *own = raised;
     return error;
 }
@@ -102,7 +102,7 @@ int win_quiesce(struct win *win)
     // Either way of meeting orders the stores into mapped memory.
     bool unsettled = win->tallying ? win->pending > 0 : win->used != NULL;
     int refusal = unsettled ? win_settle(win, NULL, !win->tallying) : MPI_SUCCESS;
-    if (!win->guards || win->size > FENCE_LIMIT) return barrier(win) ?: refusal;
+    if (!win->guards || win->size > FENCE_LIMIT) return win_barrier(win) ?: refusal;
     int place = begin_fence(win);
     return (win->tallying ? meet_and_tally(win, place) : meet(win, place)) ?: refusal;
 }

@@ -106,13 +106,26 @@ static int first_stranger(const struct win *win)
     return -1;
 }
 
-void win_share_guards(struct win *win)
+// Collective: makes a spare segment as good as new.
+static int clear(struct win *win)
 {
-    if (first_stranger(win) >= 0) return;
+    const struct target *own = own_target(win);
+    win->guards = win->memory;
+    memset(&win->guards[win->rank], 0, sizeof *win->guards);
+    if (win_allocates(win->flavor) && own->size) memset(own->base, 0, (size_t)own->size);
+    return win_barrier(win);
+}
+
+int win_share_guards(struct win *win)
+{
+    if (first_stranger(win) >= 0) return MPI_SUCCESS;
+    size_t bytes = (size_t)win->size * sizeof *win->guards;
+    if (win_take_spare(win, bytes, 1)) return clear(win);
     struct report *reports = allocate_zeroed((size_t)win->size, sizeof *reports);
-    share(win, (size_t)win->size * sizeof *win->guards, 1, reports);
+    share(win, bytes, 1, reports);
     win->guards = win->memory;
     free(reports);
+    return MPI_SUCCESS;
 }
 
 int win_allocate_memory(struct win *win, bool contiguous, size_t alignment)
@@ -123,9 +136,15 @@ int win_allocate_memory(struct win *win, bool contiguous, size_t alignment)
     if (must_share && stranger >= 0)
         return fail(MPI_ERR_RMA_SHARED, "rank %d of comm is on another node: use MPI_Comm_split_type",
                     stranger);
-    struct report *reports = allocate_zeroed((size_t)win->size, sizeof *reports);
     size_t guard_count = stranger < 0 ? (size_t)win->size : 0, spacing = contiguous ? 1 : alignment;
-    int failed = share(win, lay_out(win, guard_count, alignment, spacing), alignment, reports);
+    size_t bytes = lay_out(win, guard_count, alignment, spacing);
+    if (guard_count && win_take_spare(win, bytes, alignment)) {
+        lay_out(win, guard_count, alignment, spacing);
+        win->direct = true;
+        return clear(win);
+    }
+    struct report *reports = allocate_zeroed((size_t)win->size, sizeof *reports);
+    int failed = share(win, bytes, alignment, reports);
     lay_out(win, guard_count, alignment, spacing);
     if (guard_count) win->guards = win->memory;
     win->direct = win->guards;
@@ -139,6 +158,6 @@ int win_allocate_memory(struct win *win, bool contiguous, size_t alignment)
 
 void win_free_memory(struct win *win)
 {
-    if (win->memory) munmap(win->memory, win->memory_bytes);
+    if (win->memory && !win_keep_spare(win)) munmap(win->memory, win->memory_bytes);
     win->memory = NULL;
 }

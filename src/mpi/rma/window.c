@@ -104,7 +104,7 @@ static enum mapped map_heaps(struct win *win, const struct share *shares)
 static int create(int flavor, void **base, int64_t size, int64_t unit, const struct info *info,
                   struct comm *comm, struct win **result)
 {
-    bool allocates = flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
+    bool allocates = win_allocates(flavor);
     struct share mine = {comm_fresh_id(),
                          size,
                          unit,
@@ -125,10 +125,8 @@ static int create(int flavor, void **base, int64_t size, int64_t unit, const str
     if (flavor == MPI_WIN_FLAVOR_SHARED)
         info_set(win->hints, "alloc_shared_noncontig", terms.contiguous ? "false" : "true");
     own_target(win)->base = *base;
-    if (allocates)
-        error = win_allocate_memory(win, terms.contiguous, (size_t)terms.alignment);
-    else
-        win_share_guards(win);
+    error = allocates ? win_allocate_memory(win, terms.contiguous, (size_t)terms.alignment)
+                      : win_share_guards(win);
     if (error) {
         win_release(win);
         return error;

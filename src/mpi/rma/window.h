@@ -144,6 +144,11 @@ static inline struct copy_habit *win_habit(struct win *win, enum habit habit)
     return &win->habits[habit];
 }
 
+static inline bool win_allocates(int flavor)
+{
+    return flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
 static inline bool is_locked(const struct win *win)
 {
     return win->locked_all || win->lock_count;
@@ -192,9 +197,15 @@ bool win_is_neighbor(const struct win *win, int rank);
 // Collective: gives each target its `size` bytes, and maps those that it can.
 int win_allocate_memory(struct win *win, bool contiguous, size_t alignment);
 // Collective, instead: shares only the guards, if it can.
-void win_share_guards(struct win *win);
+int win_share_guards(struct win *win);
 void win_free_memory(struct win *win);
 void win_release(struct win *win);
+
+// spares.c, for a window on one node
+// Collective: sets `memory`, which is not cleared, or gives all members false.
+bool win_take_spare(struct win *win, size_t bytes, size_t alignment);
+// False if the memory is not worth keeping.
+bool win_keep_spare(const struct win *win);
 
 // regions.c
 bool regions_hold(const struct regions *regions, const struct span *memory);
@@ -211,6 +222,8 @@ void win_await_post(struct win *win, struct target *target);
 
 // fence.c. Collective: returns when every member's operations are complete.
 int win_quiesce(struct win *win);
+// Collective, by messages alone.
+int win_barrier(struct win *win);
 
 // passive.c. For an operation on a target that is not ready: waits for what is due, or fails.
 int win_admit(struct win *win, struct target *target);
