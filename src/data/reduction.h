@@ -1,5 +1,4 @@
-// Combining two streams of elements. Operands are always packed, whatever the datatype, and need no
-// alignment.
+// Combining two streams of elements. Operands are packed, whatever the datatype, and need no alignment.
 #pragma once
 #include "data/layout.h"
 
@@ -34,6 +33,7 @@ struct kernel_set {
     void (*copy_fetching)(char *to, const char *from, size_t bytes, const char *ahead);
     const struct copier *medium_blocks;
     reduce_kernel *kernels[ELEMENT_MIXED + 1][REDUCE_OPERATION_COUNT];
+    reduce_kernel *padded[2][2]; // see reduction_padded_kernel()
 };
 
 // Every set gives the same bits. The portable one serves until reduction_choose_kernels() is called.
@@ -48,6 +48,19 @@ bool reduction_choose_kernels(void);
 static inline reduce_kernel *reduction_kernel(enum reduce_operation operation, enum element element)
 {
     return reduction_kernels->kernels[element][operation];
+}
+
+// One for operands that are not packed, but lie as `layout` says; its `bytes` still leave the padding out.
+// NULL unless that is the layout of MPI_LONG_INT or MPI_DOUBLE_INT, and the instruction set can skip the
+// padding.
+static inline reduce_kernel *reduction_padded_kernel(reduce_kernel *packed, const struct layout *layout)
+{
+    bool real = layout == &element_layouts[ELEMENT_DOUBLE_INT];
+    if (!real && layout != &element_layouts[ELEMENT_LONG_INT]) return NULL;
+    for (int most = 0; most < 2; most++)
+        if (packed == reduction_kernel(REDUCE_MINLOC + most, layout->element))
+            return reduction_kernels->padded[real][most];
+    return NULL;
 }
 
 // A value: copying it keeps an operation usable after the program has freed it.

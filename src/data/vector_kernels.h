@@ -27,6 +27,8 @@
 #define LXOR(a, b) ((((a) == 0) ^ ((b) == 0)) & 1)
 
 // Of two NaNs the processor keeps the one in its first operand, and the compiler is free to swap operands.
+// In MIN and MAX, if neither operand loses, their bits are merged, which keeps a NaN a NaN. The sign is then
+// set for MIN if either's is, and for MAX if both are.
 #ifdef __AVX__
 #define IN_ORDER(instruction, a, b)                                                                          \
     ({                                                                                                       \
@@ -39,15 +41,25 @@
     })
 #define REAL_SUM(a, b) IN_ORDER("vadd", a, b)
 #define REAL_PROD(a, b) IN_ORDER("vmul", a, b)
+// These instructions give their second operand if neither wins.
+#define REAL_LEAST(a, b)                                                                                     \
+    ({                                                                                                       \
+        __typeof__(a) one = IN_ORDER("vmin", a, b), other = IN_ORDER("vmin", b, a);                          \
+        BITS(one) | BITS(other);                                                                             \
+    })
+#define REAL_GREATEST(a, b)                                                                                  \
+    ({                                                                                                       \
+        __typeof__(a) one = IN_ORDER("vmax", a, b), other = IN_ORDER("vmax", b, a);                          \
+        SELECT(BITS(-(__typeof__(a)){0}), BITS(one) & BITS(other), BITS(one) | BITS(other));                 \
+    })
 #else
 // Here, where `a` is NaN, zero takes the place of `b`.
 #define UNLESS_NAN(a, b) ((__typeof__(a))(BITS(b) & ((a) == (a))))
 #define REAL_SUM(a, b) ((a) + UNLESS_NAN(a, b))
 #define REAL_PROD(a, b) ((a)*UNLESS_NAN(a, b))
-#endif
-// If neither operand loses, their bits are merged, which keeps a NaN a NaN and makes a zero negative.
 #define REAL_LEAST(a, b) ((BITS(a) & ~((b) < (a))) | (BITS(b) & ~((a) < (b))))
 #define REAL_GREATEST(a, b) (-(__typeof__(a))REAL_LEAST(-(a), -(b)))
+#endif
 
 // Complex numbers and pairs fill two lanes each.
 static const int32_t lanes_32[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -110,6 +122,8 @@ static ALWAYS_INLINE void store_short(char *to, short_vector vector, size_t byte
     memcpy(to, &eight, bytes);
 }
 
+enum { LONG_OPERAND = 256 };
+
 // Combines exactly `bytes`, a power of two that is known when compiling.
 typedef void step_function(char *out, const char *left, const char *right, size_t bytes);
 
@@ -118,7 +132,7 @@ typedef void step_function(char *out, const char *left, const char *right, size_
 static ALWAYS_INLINE void combine(char *out, const char *left, const char *right, size_t bytes, size_t unit,
                                   step_function *step)
 {
-    enum { LONG_OPERAND = 256, MIDDLE = MIN(WIDEST, 32) };
+    enum { MIDDLE = MIN(WIDEST, 32) };
     size_t at = 0;
     if (bytes >= 16) {
         if (unlikely(bytes >= LONG_OPERAND)) {
@@ -196,6 +210,59 @@ KERNEL_OF_LANES(maxloc_int_int, int32_t, 2, MAXLOC)
 KERNEL_OF_LANES(minloc_float_int, float, 2, MINLOC_INT)
 KERNEL_OF_LANES(maxloc_float_int, float, 2, MAXLOC_INT)
 
+// A pair of an 8-byte value and an int has 12 bytes, and 4 of padding in the program's memory, which are not
+// ours to touch. Four pairs are spread over a vector. The scalar kernel takes what is left.
+#if WIDEST == 64
+enum { WIDE_PAIR = 12, PADDED_PAIR = 16, PAIR_LANES = 0x7777 };
+
+static ALWAYS_INLINE __m512i load_pairs(const char *from, bool padded)
+{
+    if (padded) return _mm512_maskz_loadu_epi32(PAIR_LANES, from);
+    __m512i low = _mm512_castsi256_si512(_mm256_loadu_si256((const __m256i *)from));
+    return _mm512_maskz_expand_epi32(
+        PAIR_LANES, _mm512_inserti32x4(low, _mm_loadu_si128((const __m128i *)(from + 32)), 2));
+}
+
+static ALWAYS_INLINE void store_pairs(char *to, __m512i pairs, bool padded)
+{
+    if (padded) {
+        _mm512_mask_storeu_epi32(to, PAIR_LANES, pairs);
+        return;
+    }
+    pairs = _mm512_maskz_compress_epi32(PAIR_LANES, pairs);
+    _mm256_storeu_si256((__m256i *)to, _mm512_castsi512_si256(pairs));
+    _mm_storeu_si128((__m128i *)(to + 32), _mm512_extracti32x4_epi32(pairs, 2));
+}
+
+#define LOW_INT(v) ((MASK_OF(v))_mm512_slli_epi64((__m512i)(v), 32))
+#define WIDE_PAIR_KERNEL(name, scalar, type, beats, padded)                                                  \
+    static void name(void *out, const void *left, const void *right, size_t bytes)                           \
+    {                                                                                                        \
+        typedef type vector __attribute__((vector_size(64)));                                                \
+        size_t at = 0, pairs = bytes / WIDE_PAIR, stride = (padded) ? PADDED_PAIR : WIDE_PAIR;               \
+        for (size_t end = bytes < LONG_OPERAND ? 0 : (pairs & ~3UL) * stride; at < end; at += 4 * stride) {  \
+            vector a = (vector)load_pairs((const char *)left + at, padded);                                  \
+            vector b = (vector)load_pairs((const char *)right + at, padded);                                 \
+            store_pairs((char *)out + at, (__m512i)LOCATE(a, b, beats, LOW_INT), padded);                    \
+        }                                                                                                    \
+        for (; (padded) && at < pairs * stride; at += stride)                                                \
+            scalar((char *)out + at, (const char *)left + at, (const char *)right + at, WIDE_PAIR);          \
+        if (!(padded))                                                                                       \
+            scalar((char *)out + at, (const char *)left + at, (const char *)right + at, bytes - at);         \
+    }
+#define WIDE_PAIR_KERNELS(type)                                                                              \
+    WIDE_PAIR_KERNEL(minloc_packed_##type, minloc_##type##_int, type, <, false)                              \
+    WIDE_PAIR_KERNEL(maxloc_packed_##type, maxloc_##type##_int, type, >, false)                              \
+    WIDE_PAIR_KERNEL(minloc_padded_##type, minloc_##type##_int, type, <, true)                               \
+    WIDE_PAIR_KERNEL(maxloc_padded_##type, maxloc_##type##_int, type, >, true)
+
+WIDE_PAIR_KERNELS(long)
+WIDE_PAIR_KERNELS(double)
+#define PACKED_PAIR(type) PAIR(packed_##type)
+#else
+#define PACKED_PAIR(type) PAIR(type##_int)
+#endif
+
 // The groups of operations in MPI 5.0, section 6.9.2.
 #define ANY [REDUCE_REPLACE] = keep_left, [REDUCE_NO_OP] = keep_right
 #define BITWISE [REDUCE_BAND] = band, [REDUCE_BOR] = bor, [REDUCE_BXOR] = bxor
@@ -245,12 +312,17 @@ const struct kernel_set SET = {
         [ELEMENT_QUAD_COMPLEX] = {COMPLEX(quad)},
         [ELEMENT_SHORT_INT] = {PAIR(short_int)},
         [ELEMENT_INT_INT] = {PAIR(int_int)},
-        [ELEMENT_LONG_INT] = {PAIR(long_int)},
+        [ELEMENT_LONG_INT] = {PACKED_PAIR(long)},
         [ELEMENT_FLOAT_INT] = {PAIR(float_int)},
-        [ELEMENT_DOUBLE_INT] = {PAIR(double_int)},
+        [ELEMENT_DOUBLE_INT] = {PACKED_PAIR(double)},
         [ELEMENT_LONG_DOUBLE_INT] = {PAIR(long_double_int)},
         [ELEMENT_FLOAT_FLOAT] = {PAIR(float_float)},
         [ELEMENT_DOUBLE_DOUBLE] = {PAIR(double_double)},
         [ELEMENT_MIXED] = {ANY},
     },
+#if WIDEST == 64
+    {{minloc_padded_long, maxloc_padded_long}, {minloc_padded_double, maxloc_padded_double}},
+#else
+    {{NULL}},
+#endif
 };

@@ -101,6 +101,11 @@ int core_op_commutative(struct op *op, int *commute)
 static NO_INLINE void reduce_scattered(const struct reduction *reduction, const struct span *in,
                                        const struct span *inout)
 {
+    reduce_kernel *padded = reduction_padded_kernel(reduction->kernel, in->layout);
+    if (padded) {
+        padded(inout->base, in->base, inout->base, in->bytes);
+        return;
+    }
     _Alignas(CACHE_LINE) char left[4096], right[sizeof left];
     size_t block = sizeof left / reduction->unit * reduction->unit;
     for (size_t at = 0; at < in->bytes; at += block) {

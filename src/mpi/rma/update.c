@@ -18,6 +18,24 @@ static bool streaming_wins(struct win *win, size_t bytes)
            trial_turn(habit_trial(win_habit(win, HABIT_MAPPED_UPDATE), bytes), WAY_COUNT, bytes) == STREAMING;
 }
 
+// False unless both sides are pairs with padding that a kernel can combine where they lie.
+static bool update_padded(atomic_bool *guard, reduce_kernel *packed, const struct span *memory,
+                          const struct span *operand)
+{
+    enum { GUARDED_PAIRS = 16 << 10 };
+    const struct layout *layout = memory->layout;
+    reduce_kernel *kernel = layout == operand->layout ? reduction_padded_kernel(packed, layout) : NULL;
+    if (!kernel) return false;
+    size_t block = GUARDED_PAIRS * (size_t)layout->size;
+    for (size_t done = 0, at = 0; done < operand->bytes;
+         done += block, at += GUARDED_PAIRS * (size_t)layout->extent) {
+        take_guard(guard);
+        kernel(memory->base + at, operand->base + at, memory->base + at, MIN(block, operand->bytes - done));
+        drop_guard(guard);
+    }
+    return true;
+}
+
 // The guard is dropped between blocks, so that a long update does not hold up the short ones. They go
 // forwards and backwards by turns, so that an update begins with what the last one left in the cache. One
 // that no cache could hold is faster forwards.
@@ -27,11 +45,13 @@ void update_by_blocks(struct win *win, atomic_bool *guard, int operation, enum e
     enum { PAGE = 4 << 10, PACKED_BYTES = 16 << 10, GUARDED_BYTES = 256 << 10 };
     enum { LAST_CLASS_BYTES = LONG_COPY << (COPY_LENGTH_CLASSES - 1) };
     _Alignas(CACHE_LINE) char packed_operand[PACKED_BYTES], packed_memory[PACKED_BYTES];
+    if (!old->bytes && update_padded(guard, reduction_kernel(operation, element), memory, operand)) return;
     bool streams = guard && !memory->layout && streaming_wins(win, operand->bytes);
     bool turns = memory->bytes > PACKED_BYTES && memory->bytes < LAST_CLASS_BYTES;
     bool backwards = turns && (win->updated_backwards ^= true);
     size_t block = backwards ? MIN(roundup(memory->bytes / 4, PAGE), GUARDED_BYTES) : GUARDED_BYTES;
-    if (memory->layout || operand->layout || streams) block = PACKED_BYTES;
+    // What is gone over twice must stay in the nearest cache.
+    if (memory->layout || operand->layout || streams || (old->bytes && operand->bytes)) block = PACKED_BYTES;
     block -= block % (size_t)element_layouts[element].size;
     size_t last = backwards ? (memory->bytes - 1) / block * block : 0;
     for (size_t done = 0; done < memory->bytes; done += block) {
