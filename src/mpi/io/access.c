@@ -239,6 +239,31 @@ static int prepare_data(struct access *access)
     return MPI_SUCCESS;
 }
 
+static void advance_own_pointer(struct file *file, const struct access_order *order, int64_t etypes)
+{
+    if (order->positioning == AT_OWN_POINTER && __builtin_add_overflow(file->pointer, etypes, &file->pointer))
+        file->pointer = INT64_MAX;
+}
+
+bool access_at_once(struct file *file, const struct access_order *order, struct status *status, int *error)
+{
+    const struct view *view = &file->view;
+    if (order->collective || order->positioning == AT_SHARED_POINTER || file->atomic ||
+        view->representation->kind != AS_IN_MEMORY || !view->tile->size)
+        return false;
+    struct span data = span_of(order->buffer, order->count, order->datatype->layout);
+    int64_t bytes = (int64_t)data.bytes, place, moved = 0;
+    int64_t offset = order->positioning == AT_OWN_POINTER ? file->pointer : order->offset;
+    if (file_allows(file, order->writing) || file_allows_seeking(file) || bytes % view->etype_bytes ||
+        view_locate(view, offset, bytes, &place))
+        return false;
+    advance_own_pointer(file, order, bytes / view->etype_bytes);
+    file->unsynced |= order->writing && bytes;
+    *error = disk_move_through_view(file, order->writing, place, &data, &moved);
+    status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, (size_t)moved);
+    return true;
+}
+
 int access_create(struct file *file, const struct access_order *order, struct access **result)
 {
     int error = file_allows(file, order->writing);
@@ -254,9 +279,7 @@ int access_create(struct file *file, const struct access_order *order, struct ac
         return error;
     }
     give_up(access, error);
-    if (order->positioning == AT_OWN_POINTER &&
-        __builtin_add_overflow(file->pointer, access->etypes, &file->pointer))
-        file->pointer = INT64_MAX;
+    advance_own_pointer(file, order, access->etypes);
     if (order->collective) {
         access->context = file->comm->context;
         access->number = access->context.sequence;

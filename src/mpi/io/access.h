@@ -57,6 +57,9 @@ struct access {
     struct agreement agreement;
 };
 
+// Does all of an order that involves no other rank and no conversion. False for any other, or a faulty one.
+bool access_at_once(struct file *file, const struct access_order *order, struct status *status, int *error);
+
 // A collective one fails only where every rank would. Its other faults go into the verdict, and it still
 // takes its part.
 int access_create(struct file *file, const struct access_order *order, struct access **result);

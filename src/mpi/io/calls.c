@@ -41,7 +41,9 @@ static int perform(struct file *file, struct access_order order, struct status *
                    struct request **request)
 {
     struct access *access;
-    int error = access_create(file, &order, &access);
+    int error;
+    if (!request && access_at_once(file, &order, status, &error)) return error;
+    error = access_create(file, &order, &access);
     if (error) return error;
     if (!request) {
         access->blocking = true;

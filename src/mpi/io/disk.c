@@ -178,10 +178,13 @@ int disk_move_through_view(struct file *file, bool writing, int64_t place, const
                            int64_t *moved)
 {
     struct course course = {file, writing, NULL};
-    char *stage = data->layout ? allocate(MIN(data->bytes, STAGE_BYTES)) : NULL;
+    // On a local file system, another system call costs less than a stage that leaves the cache.
+    enum { CACHED_STAGE_BYTES = 128 << 10 };
+    size_t stage_bytes = file->mapping.allowed ? CACHED_STAGE_BYTES : STAGE_BYTES;
+    char *stage = data->layout ? allocate(MIN(data->bytes, stage_bytes)) : NULL;
     int error = MPI_SUCCESS;
     for (size_t at = 0; at < data->bytes && !error;) {
-        size_t bytes = stage ? MIN(data->bytes - at, STAGE_BYTES) : data->bytes;
+        size_t bytes = stage ? MIN(data->bytes - at, stage_bytes) : data->bytes;
         int64_t done = 0;
         if (stage && writing) span_pack(data, at, bytes, stage);
         error = move_packed(&course, place + (int64_t)at, (int64_t)bytes, stage ? stage : data->base, &done);
