@@ -36,7 +36,7 @@ static void check_result(const struct pair *got, int count, bool real, MPI_Op op
         wanted[i].integer = in[i].integer;
         wanted[i].index = in[i].index;
     }
-    CHECK(memcmp(got, wanted, sizeof wanted), 0);
+    CHECK(memcmp((const char *)got, (const char *)wanted, sizeof wanted), 0);
 }
 
 static void combine(const struct window *w, int count, bool real, MPI_Op op)
