@@ -1,21 +1,31 @@
 // Builds layouts: their bounds as MPI defines them, their type signatures and their shapes.
 #include "base/memory.h"
 #include "data/shape.h"
-
-// Holds any product of two 64-bit numbers, so that overflow can be looked for afterwards.
-typedef __int128 wide;
+#include <string.h>
 
 struct layout_range {
-    bool any;
-    wide low, high;
+    int64_t low, high;
 };
 
 // What is known of a layout before it is certain to fit.
 struct layout_draft {
-    wide size;
+    int64_t size;
     struct layout_range data, elements; // an element includes its padding
     struct layout_range lower, upper;   // the bounds that were given
+    uint8_t sticky;
     bool overflowed;
+};
+
+#define NO_RANGE                                                                                             \
+    {                                                                                                        \
+        INT64_MAX, INT64_MIN                                                                                 \
+    }
+static const struct layout_draft EMPTY_DRAFT = {0, NO_RANGE, NO_RANGE, NO_RANGE, NO_RANGE, 0, false};
+
+// Elements of one layout: their bytes, and the lowest and highest of their origins.
+struct spread {
+    int64_t size;
+    struct layout_range origins;
 };
 
 enum { LAST_PREDEFINED_ID = ELEMENT_COUNT + 2 };
@@ -26,80 +36,101 @@ enum { LAST_PREDEFINED_ID = ELEMENT_COUNT + 2 };
     }
 struct layout lower_marker_layout = MARKER(STICKY_LOWER), upper_marker_layout = MARKER(STICKY_UPPER);
 
-static bool fits(wide number)
+static ALWAYS_INLINE int64_t sum(struct layout_draft *draft, int64_t a, int64_t b)
 {
-    return number == (int64_t)number;
+    if (unlikely(__builtin_add_overflow(a, b, &a))) draft->overflowed = true;
+    return a;
 }
 
-static bool range_fits(struct layout_range range)
+static ALWAYS_INLINE int64_t product(struct layout_draft *draft, int64_t a, int64_t b)
 {
-    return fits(range.low) && fits(range.high) && fits(range.high - range.low);
+    if (unlikely(__builtin_mul_overflow(a, b, &a))) draft->overflowed = true;
+    return a;
 }
 
-static void widen(struct layout_range *range, wide low, wide high)
+static ALWAYS_INLINE void widen(struct layout_range *range, int64_t low, int64_t high)
 {
-    *range = (struct layout_range){true, range->any ? MIN(range->low, low) : low,
-                                   range->any ? MAX(range->high, high) : high};
+    *range = (struct layout_range){MIN(range->low, low), MAX(range->high, high)};
+}
+
+// At least one copy of the elements, `stride` bytes apart.
+static ALWAYS_INLINE struct spread spread_repeat(struct layout_draft *draft, struct spread one, int64_t count,
+                                                 int64_t stride)
+{
+    int64_t reach = product(draft, count - 1, stride);
+    return (struct spread){
+        product(draft, one.size, count),
+        {sum(draft, one.origins.low, MIN(reach, 0)), sum(draft, one.origins.high, MAX(reach, 0))}};
+}
+
+static ALWAYS_INLINE void draft_add(struct layout_draft *draft, const struct layout *old,
+                                    struct spread spread)
+{
+    if (!old->size && !old->sticky) return;
+    int64_t low = spread.origins.low, high = spread.origins.high;
+    int64_t lower = old->lower_bound, upper = lower + old->extent;
+    if (old->size) {
+        widen(&draft->data, sum(draft, low, old->true_lower_bound),
+              sum(draft, high, old->true_lower_bound + old->true_extent));
+        widen(&draft->elements, sum(draft, low, lower), sum(draft, high, upper));
+        draft->size = sum(draft, draft->size, spread.size);
+    }
+    if (likely(!old->sticky)) return;
+    if (old->sticky & STICKY_LOWER) widen(&draft->lower, sum(draft, low, lower), sum(draft, high, lower));
+    if (old->sticky & STICKY_UPPER) widen(&draft->upper, sum(draft, low, upper), sum(draft, high, upper));
+    draft->sticky |= old->sticky;
+}
+
+static ALWAYS_INLINE void draft_resize(struct layout_draft *draft, int64_t lower_bound, int64_t extent)
+{
+    draft->lower.low = lower_bound;
+    draft->upper.high = sum(draft, lower_bound, extent);
+    draft->sticky = STICKY_LOWER | STICKY_UPPER;
 }
 
 // A bound that was not given encloses the elements and the other bound's markers.
-static struct layout_range bounds_of(const struct layout_draft *draft)
+static ALWAYS_INLINE struct layout_range bounds_of(const struct layout_draft *draft)
 {
-    struct layout_range bounds = draft->elements;
-    if (draft->lower.any) widen(&bounds, draft->lower.low, draft->lower.high);
-    if (draft->upper.any) widen(&bounds, draft->upper.low, draft->upper.high);
-    if (draft->lower.any) bounds.low = draft->lower.low;
-    if (draft->upper.any) bounds.high = draft->upper.high;
-    return bounds;
-}
-
-// Adds `count` elements of `old`, `stride` bytes apart.
-static void draft_add(struct layout_draft *draft, const struct layout *old, int64_t displacement,
-                      int64_t count, int64_t stride)
-{
-    if (count == 0 || draft->overflowed) return;
-    wide reach = (wide)(count - 1) * stride;
-    wide low = displacement + MIN(reach, 0), high = displacement + MAX(reach, 0);
-    if (old->size)
-        widen(&draft->data, low + old->true_lower_bound, high + old->true_lower_bound + old->true_extent);
-    wide upper_bound = (wide)old->lower_bound + old->extent;
-    if (old->size) widen(&draft->elements, low + old->lower_bound, high + upper_bound);
-    if (old->sticky & STICKY_LOWER) widen(&draft->lower, low + old->lower_bound, high + old->lower_bound);
-    if (old->sticky & STICKY_UPPER) widen(&draft->upper, low + upper_bound, high + upper_bound);
-    draft->size += (wide)count * old->size;
-    draft->overflowed = !fits(draft->size) || !range_fits(draft->data) || !range_fits(bounds_of(draft));
+    if (!draft->sticky) return draft->size ? draft->elements : (struct layout_range){0};
+    return (struct layout_range){
+        draft->sticky & STICKY_LOWER ? draft->lower.low : MIN(draft->elements.low, draft->upper.low),
+        draft->sticky & STICKY_UPPER ? draft->upper.high : MAX(draft->elements.high, draft->lower.high)};
 }
 
 // A layout with no terms and no shape yet, or NULL.
-static struct layout *begin(const struct layout_draft *draft, enum element element_if_empty)
+static ALWAYS_INLINE struct layout *begin(const struct layout_draft *draft, enum element element_if_empty)
 {
     static uint64_t last_id = LAST_PREDEFINED_ID;
-    if (draft->overflowed) return NULL;
-    struct layout_range bounds = bounds_of(draft);
-    struct layout layout = {.id = ++last_id,
-                            .size = (int64_t)draft->size,
-                            .lower_bound = (int64_t)bounds.low,
-                            .extent = (int64_t)(bounds.high - bounds.low),
-                            .true_lower_bound = (int64_t)draft->data.low,
-                            .true_extent = (int64_t)(draft->data.high - draft->data.low),
-                            .sticky = draft->lower.any * STICKY_LOWER | draft->upper.any * STICKY_UPPER,
-                            .alignment = 1,
-                            .element = element_if_empty,
-                            .references = 1};
-    return duplicate(&layout, sizeof layout);
+    struct layout_range bounds = bounds_of(draft),
+                        data = draft->size ? draft->data : (struct layout_range){0};
+    int64_t extent, true_extent;
+    if (draft->overflowed || __builtin_sub_overflow(bounds.high, bounds.low, &extent) ||
+        __builtin_sub_overflow(data.high, data.low, &true_extent))
+        return NULL;
+    struct layout *layout = allocate(sizeof *layout);
+    size_t bytes = sizeof *layout;
+    __asm__("" : "+r"(bytes)); // or gcc clears it with a string instruction, which is slow to start
+    memset(layout, 0, bytes);
+    layout->alignment = 1, layout->references = 1;
+    layout->id = ++last_id;
+    layout->size = draft->size;
+    layout->lower_bound = bounds.low, layout->extent = extent;
+    layout->true_lower_bound = data.low, layout->true_extent = true_extent;
+    layout->sticky = draft->sticky;
+    layout->element = element_if_empty;
+    layout->terms = &layout->only_term;
+    return layout;
 }
 
-static void add_term(struct layout *layout, struct layout *old, int64_t count)
+// `terms` has room for another.
+static ALWAYS_INLINE void add_term(struct layout *layout, struct layout *old, int64_t count)
 {
-    if (count == 0 || old->size == 0) return;
     int64_t known = layout->term_count;
-    struct term *last = layout->terms ? &layout->terms[known - 1] : NULL;
+    struct term *last = known ? &layout->terms[known - 1] : NULL;
     if (last && last->layout == old) {
         last->count += count;
     } else {
         int64_t start = last ? last->start[IN_BYTES] + last->count * last->layout->size : 0;
-        if (!last || (known & (known - 1)) == 0)
-            layout->terms = reallocate(layout->terms, (size_t)MAX(2 * known, 1), sizeof *layout->terms);
         layout->terms[layout->term_count++] = (struct term){old, count, {start, layout->values}};
         layout_retain(old);
         layout->element = !known || layout->element == old->element ? old->element : ELEMENT_MIXED;
@@ -113,12 +144,12 @@ static void add_term(struct layout *layout, struct layout *old, int64_t count)
 static struct layout *finish(struct layout *layout)
 {
     if (!(layout->sticky & STICKY_UPPER)) {
-        wide extent = ((wide)layout->extent + layout->alignment - 1) & -(wide)layout->alignment;
-        if (!fits(extent) || !fits(layout->lower_bound + extent)) {
+        int64_t padding = (int64_t)(-(uint64_t)layout->extent & (layout->alignment - 1U)), upper_bound;
+        if (__builtin_add_overflow(layout->extent, padding, &layout->extent) ||
+            __builtin_add_overflow(layout->lower_bound, layout->extent, &upper_bound)) {
             layout_destroy(layout);
             return NULL;
         }
-        layout->extent = (int64_t)extent;
     }
     layout->dense = !layout->piece.shape && (layout->extent == layout->size || layout->size == 0);
     return layout;
@@ -138,71 +169,148 @@ void layout_destroy(struct layout *layout)
         if (layout->owner) layout->destroy_owner(layout->owner);
         for (int64_t i = 0; i < layout->term_count; i++) layout_release(layout->terms[i].layout);
         shapes_free(layout->shapes);
-        free(layout->terms);
+        if (layout->terms != &layout->only_term) free(layout->terms);
         free(layout);
     }
     destroying = false;
 }
 
-static struct layout *repeated(const struct layout_draft *draft, struct layout *old, int64_t count,
-                               int64_t stride)
-{
-    struct layout *layout = begin(draft, old->element);
-    if (!layout) return NULL;
-    add_term(layout, old, count);
-    layout->piece = piece_repeat_owned(old->piece, count, stride, &layout->shapes);
-    return finish(layout);
-}
-
-static struct layout *strided(struct layout *old, int64_t count, int64_t stride)
-{
-    struct layout_draft draft = {0};
-    draft_add(&draft, old, 0, count, stride);
-    return repeated(&draft, old, count, stride);
-}
-
 struct layout *layout_vector(int64_t count, int64_t length, int64_t stride_bytes, struct layout *old)
 {
-    if (length == 1 || count == 0) return strided(old, count, stride_bytes);
-    struct layout *block = strided(old, length, old->extent);
-    if (!block || count == 1) return block;
-    struct layout *layout = strided(block, count, stride_bytes);
-    layout_release(block);
-    return layout;
+    struct layout_draft draft = EMPTY_DRAFT;
+    if (count && length) {
+        struct spread block = spread_repeat(&draft, (struct spread){.size = old->size}, length, old->extent);
+        draft_add(&draft, old, spread_repeat(&draft, block, count, stride_bytes));
+    }
+    struct layout *layout = begin(&draft, old->element);
+    if (!layout) return NULL;
+    if (layout->size) {
+        add_term(layout, old, count * length);
+        struct piece block = piece_repeat_owned(old->piece, length, old->extent, &layout->shapes);
+        layout->piece = piece_repeat_owned(block, count, stride_bytes, &layout->shapes);
+    }
+    return finish(layout);
 }
 
 struct layout *layout_resized(struct layout *old, int64_t lower_bound, int64_t extent)
 {
-    struct layout_draft draft = {0};
-    draft_add(&draft, old, 0, 1, 0);
-    draft.lower = (struct layout_range){true, lower_bound, lower_bound};
-    draft.upper = (struct layout_range){true, (wide)lower_bound + extent, (wide)lower_bound + extent};
-    draft.overflowed = !range_fits(bounds_of(&draft));
-    return repeated(&draft, old, 1, 0);
+    struct layout_draft draft = EMPTY_DRAFT;
+    draft_add(&draft, old, (struct spread){.size = old->size});
+    draft_resize(&draft, lower_bound, extent);
+    struct layout *layout = begin(&draft, old->element);
+    if (!layout) return NULL;
+    if (layout->size) add_term(layout, old, 1);
+    layout->piece = old->piece;
+    return finish(layout);
+}
+
+enum { FEW_PARTS = 32 };
+
+// In `few`, if that has room.
+static ALWAYS_INLINE struct sequence sequence_for(int64_t count, struct piece few[FEW_PARTS])
+{
+    struct piece *parts = count <= FEW_PARTS ? few : reallocate(NULL, (size_t)count, sizeof *parts);
+    return (struct sequence){.parts = parts, .next = parts};
+}
+
+static ALWAYS_INLINE void join_blocks(struct layout *layout, int64_t count, const struct layout_block *blocks)
+{
+    struct piece few[FEW_PARTS], piece = {0};
+    struct sequence sequence = sequence_for(count, few);
+    const struct layout_block *model = NULL; // of `piece`
+    for (const struct layout_block *block = blocks; block < blocks + count; block++) {
+        struct layout *old = block->layout;
+        if (!block->length || !old->size) continue;
+        add_term(layout, old, block->length);
+        // Equal blocks share a shape, which also lets piece_join() see that they are equal.
+        if (old->dense || block->length == 1)
+            piece = (struct piece){old->piece.offset, block->length * old->size, old->piece.shape};
+        else if (!model || old != model->layout || block->length != model->length)
+            piece = piece_repeat_owned(old->piece, block->length, old->extent, &layout->shapes);
+        model = block;
+        sequence_add(&sequence, (struct piece){piece.offset + block->displacement, piece.bytes, piece.shape});
+    }
+    layout->piece = piece_join(sequence, layout->size, layout->true_extent, &layout->shapes);
+    if (sequence.parts != few) free(sequence.parts);
 }
 
 struct layout *layout_of_blocks(int64_t count, const struct layout_block *blocks)
 {
-    struct layout_draft draft = {0};
-    for (int64_t i = 0; i < count; i++)
-        draft_add(&draft, blocks[i].layout, blocks[i].displacement, blocks[i].length,
-                  blocks[i].layout->extent);
+    struct layout_draft draft = EMPTY_DRAFT;
+    int64_t most_terms = 0;
+    for (int64_t i = 0; i < count;) {
+        struct layout *old = blocks[i].layout;
+        struct spread all = {0, NO_RANGE};
+        for (; i < count && blocks[i].layout == old; i++) {
+            if (!blocks[i].length) continue;
+            struct spread block = {old->size, {blocks[i].displacement, blocks[i].displacement}};
+            if (blocks[i].length > 1) block = spread_repeat(&draft, block, blocks[i].length, old->extent);
+            widen(&all.origins, block.origins.low, block.origins.high);
+            all.size = sum(&draft, all.size, block.size);
+        }
+        if (all.origins.low > all.origins.high) continue;
+        draft_add(&draft, old, all);
+        most_terms++;
+    }
     struct layout *layout = begin(&draft, count ? blocks->layout->element : ELEMENT_BYTE);
     if (!layout) return NULL;
-
-    struct piece *parts = reallocate(NULL, (size_t)count, sizeof *parts), piece = {0};
-    for (int64_t i = 0; i < count; i++) {
-        struct layout *old = blocks[i].layout;
-        add_term(layout, old, blocks[i].length);
-        // Equal blocks share a shape, which also lets piece_join() see that they are equal.
-        if (i == 0 || old != blocks[i - 1].layout || blocks[i].length != blocks[i - 1].length)
-            piece = piece_repeat_owned(old->piece, blocks[i].length, old->extent, &layout->shapes);
-        parts[i] = piece;
-        parts[i].offset += blocks[i].displacement;
-    }
-    layout->piece = piece_join(parts, count, &layout->shapes);
-    free(parts);
+    if (most_terms > 1) layout->terms = reallocate(NULL, (size_t)most_terms, sizeof *layout->terms);
+    join_blocks(layout, count, blocks);
     return finish(layout);
+}
+
+// Each block of a dense layout is one run, so one pass finds both the bounds and the parts. They count from
+// the layout's first byte. False if they overflow.
+static ALWAYS_INLINE bool list_runs(struct layout_index index, int64_t size, struct sequence *sequence,
+                                    struct spread *all)
+{
+    for (int64_t i = 0; i < index.count; i++) {
+        int64_t length = index.lengths[index.one_length ? 0 : i], offset, bytes, end;
+        if (unlikely(!length)) continue;
+        if (unlikely(__builtin_mul_overflow(index.displacements[i], index.unit, &offset) ||
+                     __builtin_mul_overflow(length, size, &bytes) ||
+                     __builtin_add_overflow(offset, bytes, &end) ||
+                     __builtin_add_overflow(all->size, bytes, &all->size)))
+            return false;
+        widen(&all->origins, offset, end);
+        sequence_add(sequence, (struct piece){offset, bytes, NULL});
+    }
+    if (all->size) all->origins.high -= size;
+    return true;
+}
+
+static struct layout *indexed_runs(const struct layout_index *index, struct layout *old)
+{
+    struct piece few[FEW_PARTS];
+    struct sequence sequence = sequence_for(index->count, few);
+    struct spread all = {0, NO_RANGE};
+    struct layout_draft draft = EMPTY_DRAFT;
+    draft.overflowed = !list_runs(*index, old->size, &sequence, &all);
+    if (all.size) draft_add(&draft, old, all);
+    struct layout *layout = begin(&draft, old->element);
+    if (layout && layout->size) {
+        add_term(layout, old, layout->size / old->size);
+        layout->piece = piece_join(sequence, layout->size, layout->true_extent, &layout->shapes);
+        layout->piece.offset += old->piece.offset;
+    }
+    if (sequence.parts != few) free(sequence.parts);
+    return layout ? finish(layout) : NULL;
+}
+
+struct layout *layout_indexed(const struct layout_index *index, struct layout *old)
+{
+    if (old->dense && old->size) return indexed_runs(index, old);
+    struct layout_block *blocks = reallocate(NULL, (size_t)index->count, sizeof *blocks);
+    bool overflows = false;
+    for (int64_t i = 0; i < index->count; i++) {
+        blocks[i] = (struct layout_block){.length = index->lengths[index->one_length ? 0 : i], .layout = old};
+        if (blocks[i].length)
+            overflows |=
+                __builtin_mul_overflow(index->displacements[i], index->unit, &blocks[i].displacement);
+    }
+    struct layout *layout = overflows ? NULL : layout_of_blocks(index->count, blocks);
+    free(blocks);
+    return layout;
 }
 
 static struct layout *along_dimension(struct layout_dimension dimension, struct layout *old)
@@ -226,8 +334,41 @@ static struct layout *along_dimension(struct layout_dimension dimension, struct 
     return layout;
 }
 
+// With one whole block in each dimension, no layout need stand between the array and its elements.
+static struct layout *box_of_array(int count, const struct layout_dimension *dimensions, struct layout *old)
+{
+    struct layout_draft draft = EMPTY_DRAFT;
+    struct spread all = {.size = old->size};
+    int64_t extent = old->extent, corner = 0;
+    for (int i = 0; i < count; extent = product(&draft, extent, dimensions[i++].size)) {
+        all = spread_repeat(&draft, all, dimensions[i].length, extent);
+        corner = sum(&draft, corner, product(&draft, dimensions[i].start, extent));
+    }
+    all.origins =
+        (struct layout_range){sum(&draft, all.origins.low, corner), sum(&draft, all.origins.high, corner)};
+    draft_add(&draft, old, all);
+    draft_resize(&draft, 0, extent);
+    struct layout *layout = begin(&draft, old->element);
+    if (!layout) return NULL;
+    add_term(layout, old, layout->size / old->size);
+    struct piece piece = old->piece;
+    extent = old->extent;
+    for (int i = 0; i < count; extent *= dimensions[i++].size)
+        piece = piece_repeat_owned(piece, dimensions[i].length, extent, &layout->shapes);
+    layout->piece = (struct piece){piece.offset + corner, piece.bytes, piece.shape};
+    return finish(layout);
+}
+
+static bool is_one_block(struct layout_dimension dimension)
+{
+    return !dimension.period && dimension.length && dimension.length <= dimension.size - dimension.start;
+}
+
 struct layout *layout_of_array(int count, const struct layout_dimension *dimensions, struct layout *old)
 {
+    bool is_box = count && old->size;
+    for (int i = 0; i < count; i++) is_box &= is_one_block(dimensions[i]);
+    if (is_box) return box_of_array(count, dimensions, old);
     layout_retain(old);
     for (int i = 0; old && i < count; i++) {
         struct layout *layout = along_dimension(dimensions[i], old);

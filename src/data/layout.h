@@ -34,7 +34,7 @@ struct layout {
     struct shape *shapes;  // those that it made; the others in `piece` belong to its terms' layouts
     // The type signature. Empty in a basic layout.
     int64_t term_count;
-    struct term *terms;
+    struct term *terms, only_term; // most have one, which needs no array
     // What its maker wants to live exactly as long, if anything.
     void *owner, (*destroy_owner)(void *owner);
     struct layout *next_dead; // for layout_destroy()
@@ -57,6 +57,15 @@ struct layout_block {
 };
 
 struct layout *layout_of_blocks(int64_t count, const struct layout_block *blocks);
+
+// The same for blocks of one layout. Displacements count in `unit` bytes.
+struct layout_index {
+    int64_t count, unit;
+    const int64_t *displacements, *lengths;
+    bool one_length; // for all blocks
+};
+
+struct layout *layout_indexed(const struct layout_index *index, struct layout *old);
 
 // Of the indices below `size`, blocks of `length` that start at `start`, `start + period` and so on; the last
 // may be cut short. With a period of 0 there is one block.

@@ -1,6 +1,9 @@
 // Finds the simplest shape for a repetition or a sequence of pieces.
 #include "data/shape.h"
 #include "base/memory.h"
+#include <string.h>
+
+static struct pool shape_pool = {.bytes = sizeof(struct shape)};
 
 static stencil stencil_of(const struct shape *shape)
 {
@@ -15,26 +18,12 @@ static stencil stencil_of(const struct shape *shape)
     return all;
 }
 
-// The first two parts of a stride tell how all lie.
-static int64_t reach_of(const struct shape *shape)
+static struct shape *own(struct shape *shape, int64_t reach, struct shape **owned)
 {
-    int64_t end = 0;
-    for (int64_t i = 0; i < (shape->kind == SHAPE_STRIDE ? 2 : shape->count); i++) {
-        struct piece part = shape_part(shape, i);
-        if (part.offset < end || !piece_reach(part)) return 0;
-        end = part.offset + piece_reach(part);
-    }
-    struct piece last = shape_part(shape, shape->count - 1);
-    return last.offset + piece_reach(last);
-}
-
-static struct shape *own(const struct shape *shape, struct shape **owned)
-{
-    struct shape *copy = duplicate(shape, sizeof *shape);
-    copy->stencil = stencil_of(shape);
-    copy->reach = reach_of(shape);
-    copy->next = *owned;
-    return *owned = copy;
+    shape->reach = reach;
+    if (reach && reach <= STENCIL_BYTES) shape->stencil = stencil_of(shape);
+    shape->next = *owned;
+    return *owned = shape;
 }
 
 void shapes_free(struct shape *owned)
@@ -42,8 +31,8 @@ void shapes_free(struct shape *owned)
     for (struct shape *next; owned; owned = next) {
         next = owned->next;
         if (owned->kind == SHAPE_INDEX) free(owned->offsets);
-        if (owned->kind == SHAPE_LIST) free(owned->parts), free(owned->starts);
-        free(owned);
+        if (owned->kind == SHAPE_LIST) free(owned->parts); // and `starts` with them
+        pool_give(&shape_pool, owned);
     }
 }
 
@@ -75,24 +64,15 @@ struct piece piece_repeat(struct piece piece, int64_t count, int64_t stride, str
 
 struct piece piece_repeat_owned(struct piece piece, int64_t count, int64_t stride, struct shape **owned)
 {
-    struct shape room;
-    struct piece all = piece_repeat(piece, count, stride, &room);
-    if (all.shape == &room) all.shape = own(&room, owned);
-    return all;
-}
-
-// Drops empty parts and joins runs that touch. Returns how many parts are left.
-static int64_t merge_runs(struct piece *parts, int64_t count)
-{
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count; i++) {
-        struct piece part = parts[i], *last = kept ? &parts[kept - 1] : NULL;
-        if (last && !last->shape && !part.shape && last->offset + last->bytes == part.offset)
-            last->bytes += part.bytes;
-        else if (part.bytes)
-            parts[kept++] = part;
+    struct shape *shape = pool_take(&shape_pool);
+    struct piece all = piece_repeat(piece, count, stride, shape);
+    if (all.shape != shape) {
+        pool_give(&shape_pool, shape);
+        return all;
     }
-    return kept;
+    int64_t each = piece_reach(shape->item);
+    own(shape, each && shape->stride >= each ? (shape->count - 1) * shape->stride + each : 0, owned);
+    return all;
 }
 
 static bool evenly_spaced_copies(const struct piece *parts, int64_t count)
@@ -103,6 +83,8 @@ static bool evenly_spaced_copies(const struct piece *parts, int64_t count)
             return false;
     return true;
 }
+
+enum { ITEMS_PER_PART = 4 };
 
 static int64_t common_divisor(int64_t a, int64_t b)
 {
@@ -115,41 +97,35 @@ static int64_t common_divisor(int64_t a, int64_t b)
 
 // The size of the equal items that the parts can be cut into, or 0 if a list serves better. Short runs of
 // several lengths are cut up, because a few fixed-size copies cost less than one mispredicted branch.
-static int64_t index_item_bytes(const struct piece *parts, int64_t count, int64_t total)
+static int64_t index_item_bytes(const struct sequence *sequence, int64_t total)
 {
-    enum { LONG_LIST = 16, ITEMS_PER_PART = 4 };
-    int64_t item = parts->bytes;
-    for (int64_t i = 0; i < count; i++) {
-        int64_t offset = parts[i].offset - parts->offset;
-        if (parts[i].shape != parts->shape || offset < INT32_MIN || offset > INT32_MAX - parts[i].bytes)
-            return 0;
+    enum { LONG_LIST = 16 };
+    const struct piece *parts = sequence->parts;
+    int64_t count = sequence->next - parts, item = parts->bytes;
+    int64_t least = sequence->length_bits & -sequence->length_bits; // divides them all
+    for (int64_t i = 1; i < count && item > least; i++)
         if (parts[i].bytes != item) item = common_divisor(parts[i].bytes, item);
-    }
     return total / item <= count * (count >= LONG_LIST ? ITEMS_PER_PART : 1) ? item : 0;
 }
 
-static struct shape index_shape(const struct piece *parts, int64_t count, int64_t total, int64_t item)
+// Most parts take one store, whatever their length. The next part overwrites what was too much.
+static void make_index(struct shape *shape, const struct sequence *sequence, int64_t total, int64_t item)
 {
-    struct shape shape = {.kind = SHAPE_INDEX, .item = {0, item, parts->shape}};
-    shape.offsets = reallocate(NULL, (size_t)(total / item), sizeof *shape.offsets);
-    for (int64_t i = 0; i < count; i++)
-        for (int64_t at = 0; at < parts[i].bytes; at += item)
-            shape.offsets[shape.count++] = (int32_t)(parts[i].offset - parts->offset + at);
-    shape.runs = shape.count * piece_runs(shape.item);
-    return shape;
-}
-
-static struct shape list_shape(const struct piece *parts, int64_t count)
-{
-    struct shape shape = {.kind = SHAPE_LIST, .count = count};
-    shape.parts = duplicate(parts, (size_t)count * sizeof *parts);
-    shape.starts = reallocate(NULL, (size_t)count, sizeof *shape.starts);
-    for (int64_t i = 0, start = 0; i < count; start += parts[i++].bytes) {
-        shape.parts[i].offset -= parts->offset;
-        shape.starts[i] = start;
-        shape.runs += piece_runs(parts[i]);
+    typedef uint32_t offsets __attribute__((vector_size(ITEMS_PER_PART * sizeof(uint32_t))));
+    const struct piece *parts = sequence->parts, *end = sequence->next;
+    *shape = (struct shape){.kind = SHAPE_INDEX, .count = total / item, .item = {0, item, parts->shape}};
+    shape->runs = shape->count * piece_runs(shape->item);
+    int32_t *next = shape->offsets = reallocate(NULL, (size_t)shape->count + ITEMS_PER_PART, sizeof *next);
+    const offsets steps = (offsets){0, 1, 2, 3} * (uint32_t)item - (uint32_t)parts->offset;
+    const int shift = __builtin_ctzl(item);
+    const bool shifts = powerof2(item);
+    for (const struct piece *part = parts; part < end; part++) {
+        int64_t items = likely(shifts) ? part->bytes >> shift : part->bytes / item;
+        offsets first = steps + (uint32_t)part->offset;
+        memcpy(next, &first, sizeof first);
+        for (int64_t i = ITEMS_PER_PART; unlikely(i < items); i++) next[i] = (int32_t)(next[0] + i * item);
+        next += items;
     }
-    return shape;
 }
 
 // A few runs are sooner copied one by one than their shape is gone into.
@@ -174,28 +150,41 @@ static struct piece *spell_out(struct piece piece, struct piece *next)
     return next;
 }
 
-static struct shape spelt_out_list_shape(const struct piece *parts, int64_t count)
+static void make_list(struct shape *shape, const struct sequence *sequence)
 {
-    int64_t spelt_count = 0;
-    for (int64_t i = 0; i < count; i++)
-        spelt_count += is_worth_spelling_out(parts[i]) ? parts[i].shape->runs : 1;
-    struct piece *spelt = reallocate(NULL, (size_t)spelt_count, sizeof *spelt), *next = spelt;
-    for (int64_t i = 0; i < count; i++) next = spell_out(parts[i], next);
-    struct shape shape = list_shape(spelt, spelt_count);
-    free(spelt);
-    return shape;
+    int64_t count = 0, origin = sequence->parts->offset;
+    for (const struct piece *part = sequence->parts; part < sequence->next; part++)
+        count += is_worth_spelling_out(*part) ? part->shape->runs : 1;
+    struct piece *parts = reallocate(NULL, (size_t)count, sizeof *parts + sizeof(int64_t)), *next = parts;
+    int64_t *starts = (int64_t *)(parts + count), runs = 0;
+    for (const struct piece *part = sequence->parts; part < sequence->next; part++)
+        if (is_worth_spelling_out(*part))
+            next = spell_out(*part, next);
+        else
+            *next++ = *part;
+    for (int64_t i = 0, start = 0; i < count; start += parts[i++].bytes) {
+        parts[i].offset -= origin;
+        starts[i] = start;
+        runs += piece_runs(parts[i]);
+    }
+    *shape =
+        (struct shape){.kind = SHAPE_LIST, .count = count, .runs = runs, .parts = parts, .starts = starts};
 }
 
-struct piece piece_join(struct piece *parts, int64_t count, struct shape **owned)
+struct piece piece_join(struct sequence sequence, int64_t bytes, int64_t extent, struct shape **owned)
 {
-    count = merge_runs(parts, count);
-    if (count < 2) return count ? *parts : (struct piece){0};
-    if (evenly_spaced_copies(parts, count))
-        return piece_repeat_owned(*parts, count, parts[1].offset - parts->offset, owned);
+    const struct piece *parts = sequence.parts;
+    if (sequence.next == parts) return sequence.last;
+    sequence_end_part(&sequence);
+    if (evenly_spaced_copies(parts, sequence.next - parts))
+        return piece_repeat_owned(*parts, sequence.next - parts, parts[1].offset - parts->offset, owned);
 
-    int64_t total = 0;
-    for (int64_t i = 0; i < count; i++) total += parts[i].bytes;
-    int64_t item = index_item_bytes(parts, count, total);
-    struct shape shape = item ? index_shape(parts, count, total, item) : spelt_out_list_shape(parts, count);
-    return (struct piece){parts->offset, total, own(&shape, owned)};
+    int64_t item = sequence.mixed || extent > INT32_MAX ? 0 : index_item_bytes(&sequence, bytes);
+    struct shape *shape = pool_take(&shape_pool);
+    if (item)
+        make_index(shape, &sequence, bytes, item);
+    else
+        make_list(shape, &sequence);
+    own(shape, sequence.descends ? 0 : sequence.end - parts->offset, owned);
+    return (struct piece){parts->offset, bytes, shape};
 }

@@ -68,8 +68,42 @@ static inline int64_t list_part_at(const struct shape *list, int64_t start)
 // `count` copies of a piece. If that takes a new shape, it is written to `room`.
 struct piece piece_repeat(struct piece piece, int64_t count, int64_t stride, struct shape *room);
 
+// Pieces that follow each other in a stream. The caller rules out overflow.
+struct sequence {
+    struct piece *parts, *next; // with room for all that are added
+    struct piece last;          // not among `parts` yet, because it may still grow
+    int64_t end;                // of `last`, in memory
+    int64_t length_bits;        // those that are set in any part's length
+    bool descends, mixed;       // a run begins before the last has ended; the parts differ in shape
+};
+
+static ALWAYS_INLINE void sequence_end_part(struct sequence *sequence)
+{
+    *sequence->next++ = (struct piece){sequence->last.offset, sequence->last.bytes, sequence->last.shape};
+    sequence->length_bits |= sequence->last.bytes;
+}
+
+// For a part that is not empty. Runs that touch are joined.
+static ALWAYS_INLINE void sequence_add(struct sequence *sequence, struct piece part)
+{
+    if (likely(sequence->last.bytes)) {
+        if (part.offset == sequence->end && !part.shape && !sequence->last.shape) {
+            sequence->last.bytes += part.bytes;
+            sequence->end += part.bytes;
+            return;
+        }
+        if (part.offset < sequence->end) sequence->descends = true;
+        if (part.shape != sequence->last.shape) sequence->mixed = true;
+        sequence_end_part(sequence);
+    }
+    if (part.shape && !part.shape->reach) sequence->descends = true;
+    sequence->last = part;
+    sequence->end = part.offset + piece_reach(part);
+}
+
 // These two add the shapes that they make to the list `*owned`. The caller has ruled out overflow.
 struct piece piece_repeat_owned(struct piece piece, int64_t count, int64_t stride, struct shape **owned);
-struct piece piece_join(struct piece *parts, int64_t count, struct shape **owned); // overwrites `parts`
+// All the parts have `bytes`, and lie within `extent`.
+struct piece piece_join(struct sequence sequence, int64_t bytes, int64_t extent, struct shape **owned);
 
 void shapes_free(struct shape *owned);

@@ -9,9 +9,9 @@ static void destroy(void *owner)
 {
     struct datatype *datatype = owner;
     for (int64_t i = 0; i < datatype->old_count; i++) layout_release(datatype->olds[i]->layout);
-    for (int kind = 0; kind < NUMBER_CLASSES; kind++) free(datatype->numbers[kind]);
-    free(datatype->olds);
-    free(datatype->name);
+    if (datatype->numbers[0] != datatype->few_numbers) free(datatype->numbers[0]); // and the other classes
+    if (datatype->old_count != 1) free(datatype->olds);
+    if (datatype->name) free(datatype->name);
     handle_recycle(&datatype_handles, datatype);
 }
 
@@ -24,8 +24,8 @@ int datatype_derive(int combiner, struct layout *layout, int64_t old_count, stru
     datatype->layout = layout;
     datatype->combiner = combiner;
     datatype->old_count = old_count;
-    datatype->olds = duplicate(olds, (size_t)old_count * sizeof *olds);
-    for (int64_t i = 0; i < old_count; i++) datatype_retain(olds[i]);
+    datatype->olds = old_count == 1 ? &datatype->only_old : reallocate(NULL, (size_t)old_count, sizeof *olds);
+    for (int64_t i = 0; i < old_count; i++) datatype->olds[i] = datatype_retain(olds[i]);
     layout->owner = datatype;
     layout->destroy_owner = destroy;
     return MPI_SUCCESS;

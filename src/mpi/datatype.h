@@ -22,6 +22,9 @@ struct datatype {
     int64_t number_counts[NUMBER_CLASSES], *numbers[NUMBER_CLASSES];
     int64_t old_count;
     struct datatype **olds; // their layouts are retained
+    // Most need no more room for those than this.
+    struct datatype *only_old;
+    int64_t few_numbers[12];
 };
 
 extern INTERNAL struct handle_table datatype_handles;
@@ -40,9 +43,14 @@ void datatype_commit(struct datatype *datatype);
 uint32_t datatype_lend(struct datatype *datatype);
 void datatype_end_loan(struct datatype *datatype);
 
-// Appends to the arguments that the datatype remembers.
-void datatype_record(struct datatype *datatype, enum number_class kind, int64_t count,
-                     const int64_t *numbers);
+struct recorded_numbers {
+    enum number_class kind;
+    int64_t count;
+    const int64_t *numbers;
+};
+
+// Gives a new datatype all the arguments that it is to remember, in their order.
+void datatype_record(struct datatype *datatype, size_t count, const struct recorded_numbers *arguments);
 
 // A new reference, for giving to the program.
 static inline struct datatype *datatype_retain(struct datatype *datatype)

@@ -2,28 +2,31 @@
 #include "base/memory.h"
 #include "core/datatypes.h"
 #include "mpi/datatype.h"
+#include "mpi/scratch.h"
 
-static void record_counts(struct datatype *datatype, bool large, int64_t count, const int64_t *numbers)
+static struct recorded_numbers counts(bool large, int64_t count, const int64_t *numbers)
 {
-    datatype_record(datatype, large ? LARGE_COUNTS : INTEGERS, count, numbers);
+    return (struct recorded_numbers){large ? LARGE_COUNTS : INTEGERS, count, numbers};
 }
 
-static void record_addresses(struct datatype *datatype, bool large, int64_t count, const int64_t *numbers)
+static struct recorded_numbers addresses(bool large, int64_t count, const int64_t *numbers)
 {
-    datatype_record(datatype, large ? LARGE_COUNTS : ADDRESSES, count, numbers);
+    return (struct recorded_numbers){large ? LARGE_COUNTS : ADDRESSES, count, numbers};
 }
 
-static void record_integers(struct datatype *datatype, int count, const int *numbers)
+static int derive(int combiner, struct layout *layout, struct datatype *oldtype, struct datatype **newtype,
+                  size_t count, const struct recorded_numbers *arguments)
 {
-    for (int i = 0; i < count; i++) datatype_record(datatype, INTEGERS, 1, &(int64_t){numbers[i]});
+    int error = datatype_derive(combiner, layout, 1, &oldtype, newtype);
+    if (!error) datatype_record(*newtype, count, arguments);
+    return error;
 }
 
 int core_type_contiguous(int64_t count, struct datatype *oldtype, struct datatype **newtype, bool large)
 {
+    struct recorded_numbers arguments = counts(large, 1, &count);
     struct layout *layout = layout_vector(1, count, 0, oldtype->layout);
-    int error = datatype_derive(MPI_COMBINER_CONTIGUOUS, layout, 1, &oldtype, newtype);
-    if (!error) record_counts(*newtype, large, 1, &count);
-    return error;
+    return derive(MPI_COMBINER_CONTIGUOUS, layout, oldtype, newtype, 1, &arguments);
 }
 
 int core_type_vector(int64_t count, int64_t blocklength, int64_t stride, struct datatype *oldtype,
@@ -31,93 +34,90 @@ int core_type_vector(int64_t count, int64_t blocklength, int64_t stride, struct 
 {
     int64_t bytes;
     bool overflows = __builtin_mul_overflow(stride, oldtype->layout->extent, &bytes) && count > 1;
+    struct recorded_numbers arguments = counts(large, 3, (int64_t[]){count, blocklength, stride});
     struct layout *layout = overflows ? NULL : layout_vector(count, blocklength, bytes, oldtype->layout);
-    int error = datatype_derive(MPI_COMBINER_VECTOR, layout, 1, &oldtype, newtype);
-    if (!error) record_counts(*newtype, large, 3, (int64_t[]){count, blocklength, stride});
-    return error;
+    return derive(MPI_COMBINER_VECTOR, layout, oldtype, newtype, 1, &arguments);
 }
 
 int core_type_create_hvector(int64_t count, int64_t blocklength, int64_t stride, struct datatype *oldtype,
                              struct datatype **newtype, bool large)
 {
+    struct recorded_numbers arguments[] = {counts(large, 2, (int64_t[]){count, blocklength}),
+                                           addresses(large, 1, &stride)};
     struct layout *layout = layout_vector(count, blocklength, stride, oldtype->layout);
-    int error = datatype_derive(MPI_COMBINER_HVECTOR, layout, 1, &oldtype, newtype);
-    if (error) return error;
-    record_counts(*newtype, large, 2, (int64_t[]){count, blocklength});
-    record_addresses(*newtype, large, 1, &stride);
-    return MPI_SUCCESS;
+    return derive(MPI_COMBINER_HVECTOR, layout, oldtype, newtype, LENGTH(arguments), arguments);
 }
 
 int core_type_create_resized(struct datatype *oldtype, int64_t lb, int64_t extent, struct datatype **newtype,
                              bool large)
 {
+    struct recorded_numbers arguments = addresses(large, 2, (int64_t[]){lb, extent});
     struct layout *layout = layout_resized(oldtype->layout, lb, extent);
-    int error = datatype_derive(MPI_COMBINER_RESIZED, layout, 1, &oldtype, newtype);
-    if (!error) record_addresses(*newtype, large, 2, (int64_t[]){lb, extent});
-    return error;
+    return derive(MPI_COMBINER_RESIZED, layout, oldtype, newtype, 1, &arguments);
 }
 
-// The combiner says whether there is one length or many, one type or many, and what displacements count.
-static int create_blocks(int combiner, int64_t count, const int64_t *lengths, const int64_t *displacements,
-                         struct datatype *const *types, struct datatype **newtype, bool large)
+// The combiner says whether there is one length or many, and what displacements count.
+static int create_indexed(int combiner, int64_t count, const int64_t *lengths, const int64_t *displacements,
+                          struct datatype *oldtype, struct datatype **newtype, bool large)
 {
     bool one_length = combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
     bool in_extents = combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_INDEXED;
-    bool one_type = combiner != MPI_COMBINER_STRUCT, overflows = false;
-    struct layout_block *blocks = reallocate(NULL, (size_t)count, sizeof *blocks);
-    for (int64_t i = 0; i < count; i++) {
-        struct layout *old = types[one_type ? 0 : i]->layout;
-        blocks[i] = (struct layout_block){.length = lengths[one_length ? 0 : i], .layout = old};
-        if (blocks[i].length)
-            overflows |= __builtin_mul_overflow(displacements[i], in_extents ? old->extent : 1,
-                                                &blocks[i].displacement);
-    }
-    struct layout *layout = overflows ? NULL : layout_of_blocks(count, blocks);
-    free(blocks);
-    int error = datatype_derive(combiner, layout, one_type ? 1 : count, types, newtype);
-    if (error) return error;
-    record_counts(*newtype, large, 1, &count);
-    record_counts(*newtype, large, one_length ? 1 : count, lengths);
-    (in_extents ? record_counts : record_addresses)(*newtype, large, count, displacements);
-    return MPI_SUCCESS;
+    struct layout_index index = {count, in_extents ? oldtype->layout->extent : 1, displacements, lengths,
+                                 one_length};
+    struct recorded_numbers arguments[] = {counts(large, 1, &count),
+                                           counts(large, one_length ? 1 : count, lengths),
+                                           (in_extents ? counts : addresses)(large, count, displacements)};
+    return derive(combiner, layout_indexed(&index, oldtype->layout), oldtype, newtype, LENGTH(arguments),
+                  arguments);
 }
 
 int core_type_indexed(int64_t count, const int64_t *array_of_blocklengths,
                       const int64_t *array_of_displacements, struct datatype *oldtype,
                       struct datatype **newtype, bool large)
 {
-    return create_blocks(MPI_COMBINER_INDEXED, count, array_of_blocklengths, array_of_displacements, &oldtype,
-                         newtype, large);
+    return create_indexed(MPI_COMBINER_INDEXED, count, array_of_blocklengths, array_of_displacements, oldtype,
+                          newtype, large);
 }
 
 int core_type_create_hindexed(int64_t count, const int64_t *array_of_blocklengths,
                               const int64_t *array_of_displacements, struct datatype *oldtype,
                               struct datatype **newtype, bool large)
 {
-    return create_blocks(MPI_COMBINER_HINDEXED, count, array_of_blocklengths, array_of_displacements,
-                         &oldtype, newtype, large);
+    return create_indexed(MPI_COMBINER_HINDEXED, count, array_of_blocklengths, array_of_displacements,
+                          oldtype, newtype, large);
 }
 
 int core_type_create_indexed_block(int64_t count, int64_t blocklength, const int64_t *array_of_displacements,
                                    struct datatype *oldtype, struct datatype **newtype, bool large)
 {
-    return create_blocks(MPI_COMBINER_INDEXED_BLOCK, count, &blocklength, array_of_displacements, &oldtype,
-                         newtype, large);
+    return create_indexed(MPI_COMBINER_INDEXED_BLOCK, count, &blocklength, array_of_displacements, oldtype,
+                          newtype, large);
 }
 
 int core_type_create_hindexed_block(int64_t count, int64_t blocklength, const int64_t *array_of_displacements,
                                     struct datatype *oldtype, struct datatype **newtype, bool large)
 {
-    return create_blocks(MPI_COMBINER_HINDEXED_BLOCK, count, &blocklength, array_of_displacements, &oldtype,
-                         newtype, large);
+    return create_indexed(MPI_COMBINER_HINDEXED_BLOCK, count, &blocklength, array_of_displacements, oldtype,
+                          newtype, large);
 }
 
 int core_type_create_struct(int64_t count, const int64_t *array_of_blocklengths,
                             const int64_t *array_of_displacements, struct datatype *const *array_of_types,
                             struct datatype **newtype, bool large)
 {
-    return create_blocks(MPI_COMBINER_STRUCT, count, array_of_blocklengths, array_of_displacements,
-                         array_of_types, newtype, large);
+    SCRATCH(space);
+    struct layout_block *blocks = scratch_take(&space, count * (int64_t)(sizeof *blocks / sizeof(int64_t)));
+    for (int64_t i = 0; i < count; i++)
+        blocks[i] = (struct layout_block){array_of_displacements[i], array_of_blocklengths[i],
+                                          array_of_types[i]->layout};
+    int error =
+        datatype_derive(MPI_COMBINER_STRUCT, layout_of_blocks(count, blocks), count, array_of_types, newtype);
+    scratch_release(&space);
+    struct recorded_numbers arguments[] = {counts(large, 1, &count),
+                                           counts(large, count, array_of_blocklengths),
+                                           addresses(large, count, array_of_displacements)};
+    if (!error) datatype_record(*newtype, LENGTH(arguments), arguments);
+    return error;
 }
 
 static int check_array(int ndims, int order)
@@ -139,7 +139,9 @@ int core_type_create_subarray(int ndims, const int64_t *array_of_sizes, const in
                               struct datatype **newtype, bool large)
 {
     int error = check_array(ndims, order);
-    struct layout_dimension *dimensions = reallocate(NULL, (size_t)ndims, sizeof *dimensions);
+    SCRATCH(space);
+    struct layout_dimension *dimensions =
+        scratch_take(&space, ndims * (int64_t)(sizeof *dimensions / sizeof(int64_t)));
     for (int i = 0; i < ndims && !error; i++) {
         int64_t size = array_of_sizes[i], start = array_of_starts[i], length = array_of_subsizes[i];
         dimensions[place_of(i, ndims, order)] = (struct layout_dimension){size, start, length, 0};
@@ -148,17 +150,16 @@ int core_type_create_subarray(int ndims, const int64_t *array_of_sizes, const in
                 fail(MPI_ERR_ARG, "in dimension %d, a subsize of %ld from start %ld runs past the size, %ld",
                      i, length, start, size);
     }
+    struct recorded_numbers arguments[] = {{INTEGERS, 1, &(int64_t){ndims}},
+                                           counts(large, ndims, array_of_sizes),
+                                           counts(large, ndims, array_of_subsizes),
+                                           counts(large, ndims, array_of_starts),
+                                           {INTEGERS, 1, &(int64_t){order}}};
     if (!error)
-        error = datatype_derive(MPI_COMBINER_SUBARRAY, layout_of_array(ndims, dimensions, oldtype->layout), 1,
-                                &oldtype, newtype);
-    free(dimensions);
-    if (error) return error;
-    record_integers(*newtype, 1, &ndims);
-    record_counts(*newtype, large, ndims, array_of_sizes);
-    record_counts(*newtype, large, ndims, array_of_subsizes);
-    record_counts(*newtype, large, ndims, array_of_starts);
-    record_integers(*newtype, 1, &order);
-    return MPI_SUCCESS;
+        error = derive(MPI_COMBINER_SUBARRAY, layout_of_array(ndims, dimensions, oldtype->layout), oldtype,
+                       newtype, LENGTH(arguments), arguments);
+    scratch_release(&space);
+    return error;
 }
 
 static int check_grid(int size, int rank, int ndims, const int *psizes)
@@ -209,16 +210,20 @@ int core_type_create_darray(int size, int rank, int ndims, const int64_t *array_
         error = distribute(i, array_of_distribs[i], array_of_dargs[i], array_of_psizes[i],
                            rest % array_of_psizes[i], share);
     }
+    int64_t *grid = reallocate(NULL, 3 * (size_t)ndims, sizeof *grid);
+    for (int64_t i = 0; i < ndims; i++) {
+        grid[i] = array_of_distribs[i];
+        grid[ndims + i] = array_of_dargs[i];
+        grid[2L * ndims + i] = array_of_psizes[i];
+    }
+    struct recorded_numbers arguments[] = {{INTEGERS, 3, (int64_t[]){size, rank, ndims}},
+                                           counts(large, ndims, array_of_gsizes),
+                                           {INTEGERS, 3L * ndims, grid},
+                                           {INTEGERS, 1, &(int64_t){order}}};
     if (!error)
-        error = datatype_derive(MPI_COMBINER_DARRAY, layout_of_array(ndims, dimensions, oldtype->layout), 1,
-                                &oldtype, newtype);
+        error = derive(MPI_COMBINER_DARRAY, layout_of_array(ndims, dimensions, oldtype->layout), oldtype,
+                       newtype, LENGTH(arguments), arguments);
+    free(grid);
     free(dimensions);
-    if (error) return error;
-    record_integers(*newtype, 3, (int[]){size, rank, ndims});
-    record_counts(*newtype, large, ndims, array_of_gsizes);
-    record_integers(*newtype, ndims, array_of_distribs);
-    record_integers(*newtype, ndims, array_of_dargs);
-    record_integers(*newtype, ndims, array_of_psizes);
-    record_integers(*newtype, 1, &order);
-    return MPI_SUCCESS;
+    return error;
 }

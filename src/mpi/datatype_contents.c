@@ -1,16 +1,25 @@
 // Remembers the arguments that made a datatype, and gives them back.
 #include "base/memory.h"
 #include "core/datatypes.h"
+#include "data/span.h"
 #include "mpi/datatype.h"
-#include <string.h>
 
-void datatype_record(struct datatype *datatype, enum number_class kind, int64_t count, const int64_t *numbers)
+// The classes follow each other in one array.
+void datatype_record(struct datatype *datatype, size_t count, const struct recorded_numbers *arguments)
 {
-    if (count == 0) return;
-    int64_t known = datatype->number_counts[kind];
-    datatype->numbers[kind] = reallocate(datatype->numbers[kind], (size_t)(known + count), sizeof *numbers);
-    memcpy(datatype->numbers[kind] + known, numbers, (size_t)count * sizeof *numbers);
-    datatype->number_counts[kind] += count;
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        datatype->number_counts[arguments[i].kind] += arguments[i].count;
+        total += (size_t)arguments[i].count;
+    }
+    int64_t *next[NUMBER_CLASSES], *room = datatype->few_numbers;
+    if (total > LENGTH(datatype->few_numbers)) room = reallocate(NULL, total, sizeof *room);
+    for (int kind = 0; kind < NUMBER_CLASSES; room += datatype->number_counts[kind++])
+        datatype->numbers[kind] = next[kind] = room;
+    for (const struct recorded_numbers *row = arguments; row < arguments + count; row++) {
+        copy_bytes(next[row->kind], row->numbers, (size_t)row->count * sizeof *room);
+        next[row->kind] += row->count;
+    }
 }
 
 static int refuse_large(void)

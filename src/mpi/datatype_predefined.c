@@ -125,7 +125,7 @@ static struct datatype *fortran_type(int combiner, enum element element, int cou
     datatype->layout = &element_layouts[element];
     datatype_commit(datatype);
     datatype->combiner = combiner;
-    datatype_record(datatype, INTEGERS, count, arguments);
+    datatype_record(datatype, 1, &(struct recorded_numbers){INTEGERS, count, arguments});
     known = reallocate(known, known_count + 1, sizeof *known);
     return known[known_count++] = datatype;
 }

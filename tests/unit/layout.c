@@ -52,6 +52,10 @@ static void overflow_is_refused(void **state)
     assert_null(layout_resized(number, INT64_MAX, 1));
     assert_null(layout_of_blocks(1, &(struct layout_block){INT64_MAX - 7, 1, number}));
     assert_null(layout_of_blocks(2, (struct layout_block[]){{INT64_MIN, 1, number}, {0, 1, number}}));
+    int64_t ones[] = {1, 1}, halves[] = {INT64_MAX / 16 + 1, INT64_MAX / 16 + 1};
+    assert_null(layout_indexed(&(struct layout_index){1, 16, halves, ones, false}, number));
+    assert_null(layout_indexed(&(struct layout_index){2, 8, ones, halves, false}, number));
+    assert_null(layout_indexed(&(struct layout_index){2, 1, (int64_t[]){INT64_MIN, 0}, ones, true}, number));
     assert_null(layout_vector(2, 1, INT64_MAX - 9, number)); // only the padding overflows
     assert_null(
         layout_of_array(2, (struct layout_dimension[]){{1L << 30, 0, 1, 0}, {1L << 30, 0, 1, 0}}, number));

@@ -130,7 +130,11 @@ static void make_blocks(struct type *type, int depth, int budget)
         append(type, old, at, blocks[i].length);
         at += blocks[i].length * bounds_of(old).extent + (even ? 8 : between(0, 1) * between(-20, 60));
     }
-    type->layout = layout_of_blocks(count, blocks);
+    int64_t displacements[MOST_BLOCKS], lengths[MOST_BLOCKS];
+    for (int i = 0; i < count; i++) displacements[i] = blocks[i].displacement, lengths[i] = blocks[i].length;
+    struct layout_index index = {count, 1, displacements, lengths, one_length};
+    type->layout =
+        one_type && between(0, 2) ? layout_indexed(&index, olds[0]->layout) : layout_of_blocks(count, blocks);
     discard(olds[0]), discard(olds[1]);
 }
 
