@@ -3,11 +3,12 @@
 #include "transports/shm/buddy.h"
 #include "base/memory.h"
 
-enum { FREE = 0, FULL = 128, TAKEN = 255 }; // it is full if its halves are, and taken if it was as a whole
+// A block is full if its halves are, and taken or kept if it was as a whole.
+enum { FREE = 0, FULL = 128, KEPT = 254, TAKEN = 255 };
 
 struct buddy buddy_create(size_t length)
 {
-    return (struct buddy){__builtin_ctzl(length), allocate_zeroed(length / CACHE_LINE, 2)};
+    return (struct buddy){.order = __builtin_ctzl(length), .tree = allocate_zeroed(length / CACHE_LINE, 2)};
 }
 
 static void mark(uint8_t *tree, size_t node, int value)
@@ -25,10 +26,29 @@ static size_t offset_of(const struct buddy *buddy, size_t node, size_t length)
     return node * length - ((size_t)1 << buddy->order);
 }
 
+static struct buddy_shelf *shelf_for(struct buddy *buddy, size_t length)
+{
+    int index = __builtin_ctzl(length / CACHE_LINE);
+    return index < BUDDY_KEPT_LENGTHS ? &buddy->kept[index] : NULL;
+}
+
+static void free_kept(struct buddy *buddy)
+{
+    for (struct buddy_shelf *shelf = buddy->kept; shelf < buddy->kept + BUDDY_KEPT_LENGTHS; shelf++)
+        while (shelf->count) mark(buddy->tree, shelf->nodes[--shelf->count], FREE);
+}
+
 size_t buddy_take(struct buddy *buddy, size_t length)
 {
+    struct buddy_shelf *shelf = shelf_for(buddy, length);
+    if (shelf && shelf->count) {
+        size_t kept = shelf->nodes[--shelf->count];
+        buddy->tree[kept] = TAKEN;
+        return offset_of(buddy, kept, length);
+    }
     int halvings = buddy->order - __builtin_ctzl(length);
     size_t node = 1;
+    if (buddy->tree[node] > halvings) free_kept(buddy);
     if (buddy->tree[node] > halvings) return SIZE_MAX;
     while (halvings--) node = 2 * node + (buddy->tree[2 * node] > halvings);
     mark(buddy->tree, node, TAKEN);
@@ -40,14 +60,21 @@ size_t buddy_give(struct buddy *buddy, size_t offset)
     size_t range = (size_t)1 << buddy->order, node = (range + offset) / CACHE_LINE;
     for (size_t length = CACHE_LINE; node && !(offset & (length - 1)); node /= 2, length *= 2) {
         if (buddy->tree[node] != TAKEN) continue;
-        mark(buddy->tree, node, FREE);
+        struct buddy_shelf *shelf = shelf_for(buddy, length);
+        if (shelf && shelf->count < BUDDY_KEPT_EACH) {
+            shelf->nodes[shelf->count++] = node;
+            buddy->tree[node] = KEPT;
+        } else {
+            mark(buddy->tree, node, FREE);
+        }
         return length;
     }
     return 0;
 }
 
-void buddy_each_free(const struct buddy *buddy, size_t shortest, void (*visit)(size_t offset, size_t length))
+void buddy_each_free(struct buddy *buddy, size_t shortest, void (*visit)(size_t offset, size_t length))
 {
+    free_kept(buddy);
     size_t range = (size_t)1 << buddy->order;
     for (size_t offset = 0, length; offset < range; offset += length) {
         size_t node = 1;

@@ -3,9 +3,16 @@
 #pragma once
 #include "base/compiler.h"
 
+enum { BUDDY_KEPT_LENGTHS = 12, BUDDY_KEPT_EACH = 7 };
+
 struct buddy {
     int order;     // the range has 2^order bytes
     uint8_t *tree; // to free()
+    // The last short blocks that were given back, by length from a cache line up. They are taken again with
+    // no walk of the tree.
+    struct buddy_shelf {
+        size_t count, nodes[BUDDY_KEPT_EACH];
+    } kept[BUDDY_KEPT_LENGTHS];
 };
 
 // The length of the block that would hold `bytes`, from 1 to 2^63.
@@ -16,9 +23,9 @@ static inline size_t buddy_length(size_t bytes)
 
 // Lengths are those of buddy_length().
 struct buddy buddy_create(size_t length);
-// The lowest free block, or SIZE_MAX.
+// A block that was kept, or else the lowest free one, or SIZE_MAX.
 size_t buddy_take(struct buddy *buddy, size_t length);
 // Returns the block's length, or 0 if no block that is taken starts there.
 size_t buddy_give(struct buddy *buddy, size_t offset);
 // Visits the free blocks of at least `shortest` bytes.
-void buddy_each_free(const struct buddy *buddy, size_t shortest, void (*visit)(size_t offset, size_t length));
+void buddy_each_free(struct buddy *buddy, size_t shortest, void (*visit)(size_t offset, size_t length));
