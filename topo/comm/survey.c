@@ -75,24 +75,33 @@ static void add_seats(struct places *places, const struct core_seat *seats)
     }
 }
 
+// Every rank gets the same answer.
+static bool lies_on_one_node(const struct comm *comm)
+{
+    for (int rank = 1; rank < comm->size; rank++)
+        if (job.node_of[comm->peers[rank]] != job.node_of[comm->peers[0]]) return false;
+    return !comm->context.team->spans_jobs;
+}
+
 int survey_places(struct comm *comm, int count, struct places *places)
 {
     *places = (struct places){0};
-    struct comm *node = NULL;
-    int error = comm_split(comm, comm->rank < count ? comm_color(comm, LIKE_NODE) : MPI_UNDEFINED, 0, &node);
+    bool whole = count == comm->size && lies_on_one_node(comm); // then rank 0 speaks for the only node
+    struct comm *node = whole ? comm : NULL;
+    int color = comm->rank < count ? comm_color(comm, LIKE_NODE) : MPI_UNDEFINED;
+    int error = whole ? MPI_SUCCESS : comm_split(comm, color, 0, &node);
     bool takes_part = node, leads = node && node->rank == 0;
     struct core_seat seat, *seats = NULL;
-    struct node_report report = own_node_report(), *reports = NULL;
-    size_t seat_count, nodes;
-    if (node) {
-        error = shared_seat(node, &seat);
-        comm_release(node);
-    }
+    struct node_report report = leads ? own_node_report() : (struct node_report){0}, *reports = NULL;
+    size_t seat_count, nodes = 1;
+    if (node) error = shared_seat(node, &seat);
+    if (node && !whole) comm_release(node);
     if (!error) error = gather_items(comm, &seat, takes_part, sizeof seat, (void **)&seats, &seat_count);
-    if (!error) error = gather_items(comm, &report, leads, sizeof report, (void **)&reports, &nodes);
+    if (!error && !whole)
+        error = gather_items(comm, &report, leads, sizeof report, (void **)&reports, &nodes);
     if (!error && comm->rank == 0) {
         *places = node_places(comm, count);
-        places_add_reported_switches(places, reports, (int)nodes);
+        places_add_reported_switches(places, whole ? &report : reports, (int)nodes);
         add_seats(places, seats);
     }
     free(reports);
