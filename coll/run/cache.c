@@ -8,10 +8,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { ENTRY_LIMIT = 1024, BYTE_LIMIT = 64 << 20, RECENT_COUNT = 64, REFITS_IN_A_ROW = 64 };
+enum { ENTRY_LIMIT = 1024, BYTE_LIMIT = 64 << 20, RECENT_COUNT = 64, KIN_BITS = 10, REFITS_IN_A_ROW = 64 };
 
 static struct {
     struct cached *recent[RECENT_COUNT]; // spares a repeated call the hashing of its key
+    struct cached *kin[1 << KIN_BITS]; // the last to miss of the calls that differ only in lengths and places
     struct cached *table;
     struct link clock; // the order in which entries are considered for eviction
     size_t bytes;
@@ -42,24 +43,22 @@ static ALWAYS_INLINE struct key key_of(const struct team *team, const struct cal
                         .receive_layout = id_of(call->receive.layout)};
 }
 
-// Writes the words of a key's tail or, with `difference`, compares them.
-static ALWAYS_INLINE uint64_t *visit_word(uint64_t *word, uint64_t value, uint64_t *difference)
+// Writes an array into a key's tail or, with `difference`, compares it.
+static ALWAYS_INLINE uint64_t *visit_words(uint64_t *words, const int64_t *values, int count,
+                                           uint64_t *difference)
 {
-    if (difference)
-        *difference |= *word ^ value;
-    else
-        *word = value;
-    return word + 1;
+    if (!difference) memcpy(words, values, count * sizeof *words);
+    for (int i = 0; difference && i < count; i++) *difference |= words[i] ^ values[i];
+    return words + count;
 }
 
-static ALWAYS_INLINE uint64_t *visit_side(uint64_t *word, const struct side *side, uint64_t *difference)
+static ALWAYS_INLINE uint64_t *visit_side(uint64_t *words, const struct side *side, uint64_t *difference)
 {
-    for (int block = 0; block < side->blocks; block++) {
-        if (side->counts) word = visit_word(word, side->counts[block], difference);
-        if (side->displacements) word = visit_word(word, side->displacements[block], difference);
-        if (side->layouts) word = visit_word(word, id_of(side->layouts[block]), difference);
-    }
-    return word;
+    if (side->counts) words = visit_words(words, side->counts, side->blocks, difference);
+    if (side->displacements) words = visit_words(words, side->displacements, side->blocks, difference);
+    for (int block = 0; side->layouts && block < side->blocks; block++)
+        words = visit_words(words, &(int64_t){(int64_t)id_of(side->layouts[block])}, 1, difference);
+    return words;
 }
 
 static ALWAYS_INLINE size_t side_words(const struct side *side)
@@ -85,10 +84,16 @@ static NO_INLINE void free_spare_runs(struct cached *cached)
     }
 }
 
-static void evict(struct cached *cached)
+static void take_out_of_table(struct cached *cached)
 {
     if (*cached->recent == cached) *cached->recent = NULL;
     HASH_DELETE(hh, cache.table, cached);
+}
+
+static void evict(struct cached *cached)
+{
+    take_out_of_table(cached);
+    if (*cached->kin == cached) *cached->kin = NULL;
     list_remove(&cached->link);
     free_spare_runs(cached);
     cache.bytes -= cached->bytes;
@@ -155,28 +160,49 @@ static struct cached *build(const struct team *team, const struct call *call, si
     return cached;
 }
 
-// Whether the same blocks are empty. A schedule that can be refitted has a count and a displacement for each.
-static bool has_same_shape(const struct cached *cached, const struct key *key, const uint64_t *tail)
+static uint64_t mix_in_empty_blocks(uint64_t mixed, const struct side *side)
+{
+    for (int block = 0; side->counts && block < side->blocks; block++)
+        mixed = mixed * 3 + !side->counts[block];
+    return mixed;
+}
+
+// Lengths are spread over a few slots, so that the runs of the last few calls stay to answer for them.
+static struct cached **kin_slot(const struct key *key, const struct call *call)
+{
+    const uint64_t SPREAD = 0x9E3779B97F4A7C15;
+    uint64_t mixed =
+        (key->team << 40 ^ key->receive_layout << 16 ^ key->kind) * SPREAD + key->receive_count % 16;
+    mixed = mix_in_empty_blocks(mix_in_empty_blocks(mixed ^ mixed >> 32, &call->send), &call->receive);
+    return &cache.kin[mixed * SPREAD >> (64 - KIN_BITS)];
+}
+
+static bool has_same_empty_blocks(const uint64_t *counts, const struct side *side)
+{
+    for (int block = 0; side->counts && block < side->blocks; block++)
+        if (!counts[block] != !side->counts[block]) return false;
+    return true;
+}
+
+static bool is_kin(const struct cached *cached, const struct key *key, const struct call *call)
 {
     const struct key *held = &cached->key;
-    if (held->team != key->team || held->kind != key->kind || held->send_layout != key->send_layout ||
-        held->receive_layout != key->receive_layout || !held->send_count != !key->send_count ||
-        !held->receive_count != !key->receive_count)
-        return false;
-    for (size_t word = 0; word < cached->tail_words; word += 2)
-        if (!cached->tail[word] != !tail[word]) return false;
-    return true;
+    return held->team == key->team && held->kind == key->kind && held->send_layout == key->send_layout &&
+           held->receive_layout == key->receive_layout && !held->send_count == !key->send_count &&
+           !held->receive_count == !key->receive_count &&
+           cached->tail_words == side_words(&call->send) + side_words(&call->receive) &&
+           has_same_empty_blocks(cached->tail, &call->send) &&
+           has_same_empty_blocks(cached->tail + side_words(&call->send), &call->receive);
 }
 
 // Calls that take turns would refit one entry for ever, so now and then it is left to the last of them.
 static bool take_over(struct cached *cached, const struct team *team, const struct call *call,
-                      const struct key *key, size_t tail_words)
+                      const struct key *key)
 {
-    if (!cached || cached->users || !cached->schedule->mould.algorithm || cached->tail_words != tail_words ||
-        !has_same_shape(cached, key, cache.words + KEY_WORDS) || !(++cached->refits % REFITS_IN_A_ROW) ||
+    if (!cached || cached->users || !is_kin(cached, key, call) || ++cached->refits % REFITS_IN_A_ROW == 0 ||
         !refit(cached->schedule, team, call))
         return false;
-    HASH_DELETE(hh, cache.table, cached);
+    take_out_of_table(cached);
     cached->layered = false;
     return true;
 }
@@ -196,13 +222,15 @@ static NO_INLINE struct cached *look_up(const struct team *team, const struct ca
     if (cached) return cached;
 
     counters.schedules_built++;
-    cached = take_over(*recent, team, call, &key, tail_words) ? *recent : build(team, call, key_bytes);
+    struct cached **kin = kin_slot(&key, call);
+    if (!take_over(*kin, team, call, &key)) *kin = build(team, call, key_bytes);
+    cached = *kin;
     // A finished run answers for its call with the entry's signature. Only this call's may stay.
     size_t bytes = run_bytes(cached->schedule);
     if (cached->runs.spare && (cached->runs.spare->next || bytes > cached->runs.bytes))
         free_spare_runs(cached);
     cached->runs.bytes = MAX(cached->runs.bytes, bytes);
-    cached->recent = recent;
+    cached->recent = recent, cached->kin = kin;
     cached->signature = signature_of_call(team, call);
     cached->traffic = survey_messages(cached->schedule);
     memcpy((char *)cached + offsetof(struct cached, key), cache.words, key_bytes);

@@ -28,7 +28,7 @@ struct cached {
     size_t bytes;   // of the schedule
     struct signature signature;
     struct link link;
-    struct cached **recent; // the one slot that may point to it
+    struct cached **recent, **kin; // the only slots that may point to it
     UT_hash_handle hh;
     size_t tail_words;
     struct key key;
