@@ -175,6 +175,24 @@ void layout_destroy(struct layout *layout)
     destroying = false;
 }
 
+// Programs make a vector for one call, and the same one for the next. With the same id, it finds what the
+// first left in caches.
+static void share_id(struct layout *vector, int64_t count, int64_t length, int64_t stride,
+                     const struct layout *old)
+{
+    static struct recent_vector {
+        int64_t count, length, stride;
+        uint64_t old_id, id;
+    } recent[64];
+    uint64_t mixed = (((uint64_t)count * 31 + (uint64_t)length) * 31 + (uint64_t)stride) * 31 + old->id;
+    struct recent_vector *known = &recent[(mixed * 0x9E3779B97F4A7C15 >> 32) % LENGTH(recent)];
+    if (known->id && known->count == count && known->length == length && known->stride == stride &&
+        known->old_id == old->id)
+        vector->id = known->id;
+    else
+        *known = (struct recent_vector){count, length, stride, old->id, vector->id};
+}
+
 struct layout *layout_vector(int64_t count, int64_t length, int64_t stride_bytes, struct layout *old)
 {
     struct layout_draft draft = EMPTY_DRAFT;
@@ -184,6 +202,7 @@ struct layout *layout_vector(int64_t count, int64_t length, int64_t stride_bytes
     }
     struct layout *layout = begin(&draft, old->element);
     if (!layout) return NULL;
+    share_id(layout, count, length, stride_bytes, old);
     if (layout->size) {
         add_term(layout, old, count * length);
         struct piece block = piece_repeat_owned(old->piece, length, old->extent, &layout->shapes);
@@ -259,47 +278,77 @@ struct layout *layout_of_blocks(int64_t count, const struct layout_block *blocks
     return finish(layout);
 }
 
-// Each block of a dense layout is one run, so one pass finds both the bounds and the parts. They count from
-// the layout's first byte. False if they overflow.
-static ALWAYS_INLINE bool list_runs(struct layout_index index, int64_t size, struct sequence *sequence,
-                                    struct spread *all)
+// Adds a part for each block, counting from the first byte of `element`. Returns the bytes of all, or -1 if
+// they overflow.
+static ALWAYS_INLINE int64_t add_parts(struct sequence *result, const struct layout_index *index,
+                                       bool one_length, struct piece element)
 {
-    for (int64_t i = 0; i < index.count; i++) {
-        int64_t length = index.lengths[index.one_length ? 0 : i], offset, bytes, end;
+    struct sequence sequence = {.parts = result->parts, .next = result->parts}; // in registers
+    const int64_t *displacements = index->displacements, *lengths = index->lengths;
+    int64_t total = 0, unit = index->unit, first_length = index->count ? *lengths : 0;
+    for (int64_t i = 0, count = index->count; i < count; i++) {
+        int64_t length = one_length ? first_length : lengths[i], end;
+        struct piece part = {.shape = element.shape};
         if (unlikely(!length)) continue;
-        if (unlikely(__builtin_mul_overflow(index.displacements[i], index.unit, &offset) ||
-                     __builtin_mul_overflow(length, size, &bytes) ||
-                     __builtin_add_overflow(offset, bytes, &end) ||
-                     __builtin_add_overflow(all->size, bytes, &all->size)))
-            return false;
-        widen(&all->origins, offset, end);
-        sequence_add(sequence, (struct piece){offset, bytes, NULL});
+        if (unlikely(__builtin_mul_overflow(displacements[i], unit, &part.offset) ||
+                     __builtin_mul_overflow(length, element.bytes, &part.bytes) ||
+                     __builtin_add_overflow(part.offset, piece_reach(part), &end) ||
+                     __builtin_add_overflow(total, part.bytes, &total)))
+            return -1;
+        sequence_add(&sequence, part);
     }
-    if (all->size) all->origins.high -= size;
-    return true;
+    *result = sequence;
+    return total;
 }
 
-static struct layout *indexed_runs(const struct layout_index *index, struct layout *old)
+static NO_INLINE int64_t list_parts(struct sequence *sequence, const struct layout_index *index,
+                                    struct piece element)
+{
+    struct piece run = {.bytes = element.bytes};
+    if (element.shape) return add_parts(sequence, index, true, element);
+    return index->one_length ? add_parts(sequence, index, true, run) : add_parts(sequence, index, false, run);
+}
+
+// Of the elements that the parts are made of, which have `size`.
+static struct layout_range origins_in(const struct sequence *sequence, int64_t size)
+{
+    struct layout_range origins = {sequence->last.offset,
+                                   sequence->last.offset + (sequence->last.bytes - size)};
+    const struct piece *end = sequence->descends ? sequence->next : MIN(sequence->parts + 1, sequence->next);
+    for (const struct piece *part = sequence->parts; part < end; part++)
+        widen(&origins, part->offset, part->offset + (part->bytes - size));
+    return origins;
+}
+
+// Where the layout is dense, or each block is one element, the blocks need no shapes of their own.
+static struct layout *indexed_plainly(const struct layout_index *index, struct layout *old)
 {
     struct piece few[FEW_PARTS];
     struct sequence sequence = sequence_for(index->count, few);
-    struct spread all = {0, NO_RANGE};
     struct layout_draft draft = EMPTY_DRAFT;
-    draft.overflowed = !list_runs(*index, old->size, &sequence, &all);
-    if (all.size) draft_add(&draft, old, all);
+    int64_t size = list_parts(&sequence, index, old->piece);
+    draft.overflowed = size < 0;
+    if (size > 0) draft_add(&draft, old, (struct spread){size, origins_in(&sequence, old->size)});
     struct layout *layout = begin(&draft, old->element);
-    if (layout && layout->size) {
-        add_term(layout, old, layout->size / old->size);
-        layout->piece = piece_join(sequence, layout->size, layout->true_extent, &layout->shapes);
+    if (layout && size) {
+        add_term(layout, old, size / old->size);
+        layout->piece = piece_join(sequence, size, layout->true_extent, &layout->shapes);
         layout->piece.offset += old->piece.offset;
     }
     if (sequence.parts != few) free(sequence.parts);
     return layout ? finish(layout) : NULL;
 }
 
+static bool has_single_elements(const struct layout_index *index)
+{
+    for (int64_t i = 0; i < (index->one_length ? 1 : index->count); i++)
+        if (index->lengths[i] != 1) return false;
+    return true;
+}
+
 struct layout *layout_indexed(const struct layout_index *index, struct layout *old)
 {
-    if (old->dense && old->size) return indexed_runs(index, old);
+    if (old->size && (old->dense || has_single_elements(index))) return indexed_plainly(index, old);
     struct layout_block *blocks = reallocate(NULL, (size_t)index->count, sizeof *blocks);
     bool overflows = false;
     for (int64_t i = 0; i < index->count; i++) {

@@ -21,7 +21,7 @@ enum { STICKY_LOWER = 1, STICKY_UPPER = 2 };
 
 // Immutable once built, and counted. One thread at a time may make, retain or release layouts.
 struct layout {
-    uint64_t id; // never reused
+    uint64_t id; // only layouts that were made alike ever have the same
     int64_t size, lower_bound, extent, true_lower_bound, true_extent;
     bool dense;     // any number of elements is one run of memory, in order, from true_lower_bound
     uint8_t sticky; // the bounds that were given, and pass on to whatever is built from it

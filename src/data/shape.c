@@ -123,7 +123,10 @@ static void make_index(struct shape *shape, const struct sequence *sequence, int
         int64_t items = likely(shifts) ? part->bytes >> shift : part->bytes / item;
         offsets first = steps + (uint32_t)part->offset;
         memcpy(next, &first, sizeof first);
-        for (int64_t i = ITEMS_PER_PART; unlikely(i < items); i++) next[i] = (int32_t)(next[0] + i * item);
+        for (int64_t i = ITEMS_PER_PART; unlikely(i < items); i += ITEMS_PER_PART) {
+            first += (uint32_t)item * ITEMS_PER_PART;
+            memcpy(next + i, &first, sizeof first);
+        }
         next += items;
     }
 }
