@@ -10,7 +10,12 @@ struct attribute {
     struct keyval *keyval;
     void *value;
     bool boxed;
+    bool shadowed; // by a newer one of its key
 };
+
+enum { MOST_WITHOUT_TREE = 16 };
+
+static struct pool attribute_pool = {.bytes = sizeof(struct attribute)};
 
 // Not in the table, since an ABI's numbers for them may be too alike for any size of it.
 static const uint32_t comm_keys[] = {MPI_TAG_UB, MPI_IO,           MPI_HOST,         MPI_WTIME_IS_GLOBAL,
@@ -29,11 +34,11 @@ void keyvals_start(void)
     }
 }
 
-struct keyval *keyval_find(const struct handle_table *table, uintptr_t value)
+struct keyval *keyval_find_predefined(uintptr_t value)
 {
-    for (size_t i = 0; value < HANDLE_PREFIX(0) && i < LENGTH(predefined); i++)
+    for (size_t i = 0; i < LENGTH(predefined); i++)
         if (handle_value(&predefined[i]) == value) return &predefined[i];
-    return handle_find(table, value);
+    return NULL;
 }
 
 int keyval_create(enum handle_kind suits, struct callback on_copy, struct callback on_delete,
@@ -56,7 +61,7 @@ static void keyval_release(struct keyval *keyval)
     handle_recycle(&keyval_handles, keyval);
 }
 
-static int check(const struct keyval *keyval, enum handle_kind kind, bool changing)
+static ALWAYS_INLINE int check(const struct keyval *keyval, enum handle_kind kind, bool changing)
 {
     if (keyval->suits != kind)
         return fail(MPI_ERR_KEYVAL, "the key was made for a %s, not a %s", handle_noun(keyval->suits),
@@ -84,38 +89,55 @@ static int compare_keyvals(const void *one, const void *other)
     return (left->keyval > right->keyval) - (left->keyval < right->keyval);
 }
 
-static struct attribute *find(const struct attributes *attributes, const struct keyval *keyval)
+static NO_INLINE struct attribute *find_in_tree(const struct attributes *attributes,
+                                                const struct keyval *keyval)
 {
     struct attribute wanted = {.keyval = (struct keyval *)keyval};
     return tree_find(&wanted, &attributes->by_keyval, compare_keyvals);
 }
 
+static ALWAYS_INLINE struct attribute *find(const struct attributes *attributes, const struct keyval *keyval)
+{
+    if (unlikely(attributes->by_keyval)) return find_in_tree(attributes, keyval);
+    struct attribute *attribute = attributes->newest;
+    while (attribute && (attribute->keyval != keyval || attribute->shadowed)) attribute = attribute->older;
+    return attribute;
+}
+
 static struct attribute *create(struct attribute *older, struct keyval *keyval, void *value)
 {
-    struct attribute attribute = {older, NULL, object_retain(keyval), value, box_retain(value)};
-    return duplicate(&attribute, sizeof attribute);
+    struct attribute *attribute = pool_take(&attribute_pool);
+    *attribute = (struct attribute){older, NULL, object_retain(keyval), value, box_retain(value), false};
+    return attribute;
 }
 
 // A delete callback may have set the key again. That attribute is then found no more, but is still deleted.
 static void insert(struct attributes *attributes, struct keyval *keyval, void *value)
 {
+    struct attribute *same = find(attributes, keyval);
+    if (same) same->shadowed = true;
     struct attribute *attribute = attributes->newest = create(attributes->newest, keyval, value);
     if (attribute->older) attribute->older->newer = attribute;
-    tree_put(attribute, &attributes->by_keyval, compare_keyvals);
+    if (++attributes->count > MOST_WITHOUT_TREE && !attributes->by_keyval)
+        for (struct attribute *at = attribute; at; at = at->older)
+            if (!at->shadowed) tree_put(at, &attributes->by_keyval, compare_keyvals);
+    if (attributes->by_keyval) tree_put(attribute, &attributes->by_keyval, compare_keyvals);
 }
 
 static void take_out(struct attributes *attributes, struct attribute *attribute)
 {
     *(attribute->newer ? &attribute->newer->older : &attributes->newest) = attribute->older;
     if (attribute->older) attribute->older->newer = attribute->newer;
-    tree_remove(attribute, &attributes->by_keyval, compare_keyvals);
+    attributes->count--;
+    if (attributes->by_keyval && !attribute->shadowed)
+        tree_remove(attribute, &attributes->by_keyval, compare_keyvals);
 }
 
 static void discard(struct attribute *attribute)
 {
     keyval_release(attribute->keyval);
     if (attribute->boxed) box_release(attribute->value);
-    free(attribute);
+    pool_give(&attribute_pool, attribute);
 }
 
 // It is out of the list while the callback runs, since that may delete attributes too.
@@ -137,8 +159,8 @@ static int delete_at(struct attributes *attributes, struct attribute *attribute,
     return error ? fail(error, "an attribute's delete callback returned %d", error) : MPI_SUCCESS;
 }
 
-int attributes_get(const struct attributes *attributes, enum handle_kind kind, const struct keyval *keyval,
-                   void **value, int *flag)
+ALWAYS_INLINE int attributes_get(const struct attributes *attributes, enum handle_kind kind,
+                                 const struct keyval *keyval, void **value, int *flag)
 {
     const struct attribute *attribute = find(attributes, keyval);
     *flag = attribute != NULL;
@@ -154,16 +176,34 @@ int attributes_delete(struct attributes *attributes, enum handle_kind kind, cons
     return error || !attribute ? error : delete_at(attributes, attribute, owner, false);
 }
 
-int attributes_set(struct attributes *attributes, enum handle_kind kind, const void *owner,
-                   struct keyval *keyval, void *value)
+static NO_INLINE int delete_and_insert(struct attributes *attributes, struct attribute *old,
+                                       const void *owner, struct keyval *keyval, void *value)
 {
     object_retain(keyval); // the old attribute may hold the last reference to either
     bool boxed = box_retain(value);
-    int error = attributes_delete(attributes, kind, owner, keyval);
+    int error = old ? delete_at(attributes, old, owner, false) : MPI_SUCCESS;
     if (!error) insert(attributes, keyval, value);
     if (boxed) box_release(value);
     keyval_release(keyval);
     return error;
+}
+
+// With no callback to call, the key's attribute can stay, and becomes the newest.
+int attributes_set(struct attributes *attributes, enum handle_kind kind, const void *owner,
+                   struct keyval *keyval, void *value)
+{
+    struct attribute *attribute = find(attributes, keyval);
+    if (!attribute || keyval->on_delete.function || attribute->boxed)
+        return check(keyval, kind, true) ?: delete_and_insert(attributes, attribute, owner, keyval, value);
+    if (attribute->newer) {
+        attribute->newer->older = attribute->older;
+        if (attribute->older) attribute->older->newer = attribute->newer;
+        attribute->older = attributes->newest, attribute->newer = NULL;
+        attribute->older->newer = attributes->newest = attribute;
+    }
+    attribute->value = value;
+    attribute->boxed = box_retain(value);
+    return MPI_SUCCESS;
 }
 
 static int copy_one(const struct attribute *attribute, const void *owner, struct attributes *copies)

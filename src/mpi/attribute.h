@@ -25,13 +25,20 @@ int keyval_create(enum handle_kind suits, struct callback on_copy, struct callba
 int keyval_free(enum handle_kind kind, struct keyval **keyval);
 // Makes the predefined ones. Their values are for each kind of object to give.
 void keyvals_start(void);
+struct keyval *keyval_find_predefined(uintptr_t value);
+
 // handle_find(), for them too.
-struct keyval *keyval_find(const struct handle_table *table, uintptr_t value);
+static inline struct keyval *keyval_find(const struct handle_table *table, uintptr_t value)
+{
+    struct keyval *keyval = handle_find(table, value);
+    return likely(keyval) ? keyval : keyval_find_predefined(value);
+}
 
 // Starts as zero.
 struct attributes {
     struct attribute *newest;
-    void *by_keyval; // a tree of the same ones
+    int count;
+    void *by_keyval; // a tree of the same ones, once they are many
 };
 
 int attributes_get(const struct attributes *attributes, enum handle_kind kind, const struct keyval *keyval,

@@ -23,7 +23,7 @@ static struct boxed_value *box_around(void *contents)
 
 bool is_box(const void *pointer)
 {
-    return tfind(pointer, &boxes, compare);
+    return unlikely(boxes) && tfind(pointer, &boxes, compare);
 }
 
 bool box_retain(void *pointer)

@@ -24,7 +24,7 @@ static int *predefined_value(const struct keyval *keyval)
 
 int core_comm_get_attr(struct comm *comm, struct keyval *keyval, void **value, int *flag)
 {
-    int *predefined = predefined_value(keyval);
+    int *predefined = unlikely(handle_is_predefined(keyval)) ? predefined_value(keyval) : NULL;
     if (!predefined) return attributes_get(&comm->attributes, HANDLES_COMM, keyval, value, flag);
     *value = predefined;
     *flag = true;
