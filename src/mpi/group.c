@@ -18,23 +18,30 @@ void groups_start(void)
     empty->rank = MPI_UNDEFINED;
 }
 
+static struct group *create(int size, const int *processes, int own_rank, struct session *session)
+{
+    struct group *group = object_create(&group_handles);
+    size_t bytes = (size_t)size * sizeof *processes;
+    group->size = size;
+    group->rank = own_rank;
+    group->processes = bytes <= sizeof group->few ? group->few : allocate(bytes);
+    memcpy(group->processes, processes, bytes);
+    group->session = session_retain(session);
+    return group;
+}
+
 struct group *group_create(int size, const int *processes, struct session *session)
 {
     if (size == 0) return object_retain(empty);
-    struct group *group = object_create(&group_handles);
-    group->size = size;
-    group->rank = MPI_UNDEFINED;
-    group->processes = duplicate(processes, (size_t)size * sizeof *processes);
-    group->session = session_retain(session);
-    for (int rank = 0; rank < size; rank++)
-        if (processes[rank] == job.rank) group->rank = rank;
-    return group;
+    int rank = 0;
+    while (rank < size && processes[rank] != job.rank) rank++;
+    return create(size, processes, rank < size ? rank : MPI_UNDEFINED, session);
 }
 
 void group_release(struct group *group)
 {
     if (!object_release(group)) return;
-    free(group->processes);
+    if (group->processes != group->few) free(group->processes);
     free(group->by_process);
     session_release(group->session);
     handle_recycle(&group_handles, group);
@@ -47,6 +54,14 @@ static int compare_processes(const void *one, const void *other)
 
 int group_rank_of(struct group *group, int process)
 {
+    if (!group->size) return MPI_UNDEFINED;
+    int guess = process - group->processes[0]; // most groups are a range of the job
+    if (guess >= 0 && guess < group->size && group->processes[guess] == process) return guess;
+    if (group->processes == group->few) {
+        for (int rank = 0; rank < group->size; rank++)
+            if (group->few[rank] == process) return rank;
+        return MPI_UNDEFINED;
+    }
     size_t size = (size_t)group->size;
     if (!group->by_process) {
         group->by_process = allocate_zeroed(size, sizeof(struct member));
@@ -61,7 +76,7 @@ int group_rank_of(struct group *group, int process)
 
 struct group *comm_local_group(const struct comm *comm)
 {
-    return group_create(comm->size, comm->context.team->processes, comm->session);
+    return create(comm->size, comm->context.team->processes, comm->rank, comm->session);
 }
 
 int comm_check_subgroup(const struct comm *comm, const struct group *group)

@@ -6,8 +6,8 @@
 struct group {
     struct object object;
     int size;
-    int rank; // this process's, or MPI_UNDEFINED
-    int *processes;
+    int rank;                  // this process's, or MPI_UNDEFINED
+    int *processes, few[8];    // which is room enough for a rank's neighbours
     struct member *by_process; // made when it is first needed
     struct session *session;   // NULL in the world model
 };

@@ -2,19 +2,22 @@
 #include "base/memory.h"
 #include "core/groups.h"
 #include "mpi/group.h"
+#include "mpi/scratch.h"
+#include <string.h>
 
 // All of `first`, unless it is NULL; then those of `from` that are in `filter`, or those that are not.
 static int combine(const struct group *first, const struct group *from, struct group *filter, bool in_filter,
                    struct group **newgroup)
 {
     int size = first ? first->size : 0;
-    int *processes = allocate_zeroed((size_t)size + (size_t)from->size, sizeof *processes);
+    SCRATCH(space);
+    int *processes = scratch_take(&space, (int64_t)size + from->size);
     for (int rank = 0; rank < size; rank++) processes[rank] = first->processes[rank];
     for (int rank = 0; rank < from->size; rank++)
         if ((group_rank_of(filter, from->processes[rank]) != MPI_UNDEFINED) == in_filter)
             processes[size++] = from->processes[rank];
     *newgroup = group_create(size, processes, from->session ? from->session : filter->session);
-    free(processes);
+    scratch_release(&space);
     return MPI_SUCCESS;
 }
 
@@ -41,11 +44,12 @@ struct selection {
     int count;
 };
 
-static struct selection selection_begin(const struct group *group)
+static struct selection selection_begin(const struct group *group, struct scratch *space)
 {
+    int *processes = scratch_take(space, group->size); // each has room for an int and a bool
     return (struct selection){.group = group,
-                              .named = allocate_zeroed((size_t)group->size, sizeof(bool)),
-                              .processes = allocate_zeroed((size_t)group->size, sizeof(int))};
+                              .named = memset(processes + group->size, false, (size_t)group->size),
+                              .processes = processes};
 }
 
 static int select_rank(struct selection *selection, int64_t rank)
@@ -74,7 +78,8 @@ static int select_range(struct selection *selection, int first, int last, int st
 static int subgroup(const struct group *group, int n, const int *ranks, int (*ranges)[3], bool others,
                     struct group **newgroup)
 {
-    struct selection selection = selection_begin(group);
+    SCRATCH(space);
+    struct selection selection = selection_begin(group, &space);
     int error = MPI_SUCCESS;
     for (int i = 0; i < n && !error; i++)
         error = ranks ? select_rank(&selection, ranks[i])
@@ -83,8 +88,7 @@ static int subgroup(const struct group *group, int n, const int *ranks, int (*ra
     for (int rank = 0; others && rank < group->size; rank++)
         if (!selection.named[rank]) selection.processes[selection.count++] = group->processes[rank];
     if (!error) *newgroup = group_create(selection.count, selection.processes, group->session);
-    free(selection.named);
-    free(selection.processes);
+    scratch_release(&space);
     return error;
 }
 

@@ -66,9 +66,15 @@ int64_t info_alignment(const struct info *info)
     return !end[strspn(end, " ")] && value > 0 && powerof2(value) ? value : 0;
 }
 
-static struct hint *append(struct info *info, const char *key)
+// The key and its first value lie in the hint's own memory.
+static void append(struct info *info, const char *key, const char *value)
 {
-    struct hint *hint = duplicate(&(struct hint){.key = format_text("%s", key)}, sizeof *hint);
+    size_t key_bytes = strlen(key) + 1, length = strnlen(value, MPI_MAX_INFO_VAL);
+    struct hint *hint = allocate(sizeof *hint + key_bytes + length + 1);
+    hint->key = memcpy(hint + 1, key, key_bytes);
+    hint->value = memcpy(hint->key + key_bytes, value, length);
+    hint->value[length] = 0;
+    hint->later_value = NULL;
     list_append(&info->hints, &hint->link);
     info->count++;
     if (info->by_key)
@@ -76,25 +82,29 @@ static struct hint *append(struct info *info, const char *key)
     else if (info->count > MOST_WITHOUT_TREE)
         LIST_EACH (at, &info->hints)
             tree_put(CONTAINER_OF(at, struct hint, link), &info->by_key, compare_keys);
-    return hint;
 }
 
 static void discard(struct info *info, struct hint *hint)
 {
-    tree_remove(hint, &info->by_key, compare_keys);
+    if (info->by_key) tree_remove(hint, &info->by_key, compare_keys);
     list_remove(&hint->link);
     info->count--;
-    free(hint->key);
-    free(hint->value);
+    free(hint->later_value);
     free(hint);
 }
 
 void info_set(struct info *info, const char *key, const char *value)
 {
     struct hint *hint = find(info, key);
-    if (!hint) hint = append(info, key);
-    free(hint->value);
-    hint->value = format_text("%.*s", MPI_MAX_INFO_VAL, value);
+    if (!hint) {
+        append(info, key, value);
+        return;
+    }
+    size_t length = strnlen(value, MPI_MAX_INFO_VAL);
+    char *copy = duplicate(value, length + 1);
+    copy[length] = 0;
+    free(hint->later_value);
+    hint->value = hint->later_value = copy;
 }
 
 void info_set_number(struct info *info, const char *key, int64_t value)
@@ -111,7 +121,7 @@ struct info *info_copy(const struct info *info)
     anytime_unlock();
     list_init(&copy->hints);
     for (const struct hint *hint = NULL; (hint = info_next(info, hint));)
-        append(copy, hint->key)->value = format_text("%s", hint->value);
+        append(copy, hint->key, hint->value);
     return copy;
 }
 

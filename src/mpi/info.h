@@ -6,6 +6,7 @@
 struct hint {
     struct link link;
     char *key, *value;
+    char *later_value; // to free(), once the first has been replaced
 };
 
 struct info {
