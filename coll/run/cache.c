@@ -8,7 +8,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { ENTRY_LIMIT = 1024, BYTE_LIMIT = 64 << 20, RECENT_COUNT = 64, KIN_BITS = 10, REFITS_IN_A_ROW = 64 };
+enum { ENTRY_LIMIT = 1024, BYTE_LIMIT = 64 << 20, RECENT_COUNT = 64, KIN_BITS = 10 };
 
 static struct {
     struct cached *recent[RECENT_COUNT]; // spares a repeated call the hashing of its key
@@ -195,12 +195,14 @@ static bool is_kin(const struct cached *cached, const struct key *key, const str
            has_same_empty_blocks(cached->tail + side_words(&call->send), &call->receive);
 }
 
-// Calls that take turns would refit one entry for ever, so now and then it is left to the last of them.
+// Calls that take turns would refit one entry for ever. So a program's first calls get an entry each, and
+// later an entry is now and then left to the last call that had it.
 static bool take_over(struct cached *cached, const struct team *team, const struct call *call,
                       const struct key *key)
 {
-    if (!cached || cached->users || !is_kin(cached, key, call) || ++cached->refits % REFITS_IN_A_ROW == 0 ||
-        !refit(cached->schedule, team, call))
+    enum { FEW_ENTRIES = 32, REFITS_IN_A_ROW = 64 };
+    if (!cached || cached->users || HASH_COUNT(cache.table) < FEW_ENTRIES || !is_kin(cached, key, call) ||
+        ++cached->refits % REFITS_IN_A_ROW == 0 || !refit(cached->schedule, team, call))
         return false;
     take_out_of_table(cached);
     cached->layered = false;

@@ -23,10 +23,17 @@ static bool can_move(const struct region *region, const struct call *call)
     return region->buffer != BUFFER_SCRATCH || (call->reduction && !region->displacement);
 }
 
+// Without displacements, a block's place would depend on the counts before it.
+static bool has_plain_blocks(const struct side *side)
+{
+    return !side->layouts && !side->counts == !side->displacements;
+}
+
 void refit_prepare(struct schedule *schedule, const struct team *team, const struct call *call,
                    const struct choice *choice)
 {
-    if (team->remote_size || schedule->meeting || call->send.layouts || call->receive.layouts) return;
+    if (team->remote_size || schedule->meeting) return;
+    if (!has_plain_blocks(&call->send) || !has_plain_blocks(&call->receive)) return;
     // A run for a user's operation keeps buffers of the old length.
     if (call->reduction && !call->reduction->kernel) return;
     if (collective_is_irregular(call->collective) ? !choice->algorithm->whole_blocks
@@ -79,8 +86,10 @@ static ALWAYS_INLINE void move(struct region *region, const struct call *call)
     region->bytes = new_length(call, region);
     if (region->buffer == BUFFER_SCRATCH) return;
     const struct side *side = side_of(call, region);
-    *region = side_region(side, region->buffer, region->block,
-                          side->counts ? 0 : region->block * region->bytes, region->bytes);
+    size_t offset = side->counts ? 0 : region->block * region->bytes;
+    struct region moved = side_region(side, region->buffer, region->block, offset, region->bytes);
+    // The call's layout may be a twin of the one that the schedule holds, and be freed sooner.
+    region->displacement = moved.displacement, region->offset = moved.offset;
 }
 
 bool refit(struct schedule *schedule, const struct team *team, const struct call *call)

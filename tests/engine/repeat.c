@@ -13,10 +13,17 @@ static size_t heap_in_use(void)
 enum { SHAPES = 6000 };
 static int in[SHAPES], out[SHAPES];
 
-static void sum(int count, int turn)
+// A schedule for a user's operation is never refitted, so each count takes an entry.
+static void add(void *operand, void *total, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    for (int i = 0; i < *count; i++) ((int *)total)[i] += ((int *)operand)[i];
+}
+
+static void sum(int count, int turn, MPI_Op op)
 {
     for (int i = 0; i < count; i++) in[i] = rank + turn;
-    COLL(Allreduce, Iallreduce, in, out, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    COLL(Allreduce, Iallreduce, in, out, count, MPI_INT, op, MPI_COMM_WORLD);
     CHECK(out[count - 1], size * (size - 1) / 2 + size * turn);
 }
 
@@ -34,7 +41,7 @@ static void gather_unevenly(int turn)
 static void repeat(int turns)
 {
     EACH_FORM
-    for (int turn = 0; turn < turns; turn++) sum(3, turn), gather_unevenly(turn);
+    for (int turn = 0; turn < turns; turn++) sum(3, turn, MPI_SUM), gather_unevenly(turn);
 }
 
 int main(void)
@@ -49,9 +56,12 @@ int main(void)
     MPI_Request persistent;
     MPI_Allreduce_init(&mine, &total, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &persistent);
     form = NONBLOCKING;
-    for (int count = 1; count <= SHAPES / 3; count++) sum(count, count);
+    MPI_Op own_sum;
+    MPI_Op_create(add, 1, &own_sum);
+    for (int count = 1; count <= SHAPES / 3; count++) sum(count, count, own_sum);
     size_t full = heap_in_use();
-    for (int count = SHAPES / 3; count <= SHAPES; count++) sum(count, count);
+    for (int count = SHAPES / 3; count <= SHAPES; count++) sum(count, count, count % 3 ? MPI_SUM : own_sum);
+    MPI_Op_free(&own_sum);
     CHECK(heap_in_use() < full + (full - warm) / 2, 1);
     mine = rank + 1;
     MPI_Start(&persistent);

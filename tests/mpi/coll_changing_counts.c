@@ -80,11 +80,35 @@ static void sums_grow_and_shrink(void)
     }
 }
 
+// Each call has a datatype of its own, whose memory goes to another shape while the call is under way.
+static void equal_datatypes_come_and_go(void)
+{
+    enum { MOST = 80, EXTENT = 3 };
+    static int values[MOST * EXTENT];
+    MPI_Datatype others[CALLS];
+    for (int call = 0; call < CALLS; call++) {
+        int count = 1 + call / 2 * 16 % MOST + call / 10 % 2;
+        for (int i = 0; i < MOST * EXTENT; i++) values[i] = rank ? UNTOUCHED : call + i;
+        MPI_Datatype ends;
+        MPI_Request request;
+        MPI_Type_vector(2, 1, 2, MPI_INT, &ends);
+        MPI_Type_commit(&ends);
+        MPI_Ibcast(values, count, ends, 0, MPI_COMM_WORLD, &request);
+        MPI_Type_free(&ends);
+        MPI_Type_vector(3, 2, 7, MPI_SHORT, &others[call]);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        for (int i = 0; i < MOST * EXTENT; i++)
+            CHECK(values[i], !rank || (i < count * EXTENT && i % EXTENT != 1) ? call + i : UNTOUCHED);
+    }
+    for (int call = 0; call < CALLS; call++) MPI_Type_free(&others[call]);
+}
+
 int main(void)
 {
     begin();
     CHECK(size <= MOST_RANKS, true);
     calls_under_way_keep_their_counts();
     sums_grow_and_shrink();
+    equal_datatypes_come_and_go();
     return finish();
 }

@@ -55,6 +55,9 @@ static bool try_counts(struct scenario scenario, const struct team *team, int64_
     struct party first = party_create(&scenario, &types, team->rank);
     scenario.count = after;
     struct party second = party_create(&scenario, &types, team->rank);
+    // In Weft's own gathers, blocks follow each other.
+    if (collective_is_irregular(scenario.collective) && !first.call.receive.layouts && random() % 4 == 0)
+        first.call.receive.displacements = second.call.receive.displacements = NULL;
     struct schedule *schedule = choose_schedule(team, &first.call);
     bool refitted = refit(schedule, team, &second.call);
     assert_built_for(schedule, team, refitted ? &second.call : &first.call);
