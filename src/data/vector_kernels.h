@@ -27,8 +27,6 @@
 #define LXOR(a, b) ((((a) == 0) ^ ((b) == 0)) & 1)
 
 // Of two NaNs the processor keeps the one in its first operand, and the compiler is free to swap operands.
-// In MIN and MAX, if neither operand loses, their bits are merged, which keeps a NaN a NaN. The sign is then
-// set for MIN if either's is, and for MAX if both are.
 #ifdef __AVX__
 #define IN_ORDER(instruction, a, b)                                                                          \
     ({                                                                                                       \
@@ -41,25 +39,16 @@
     })
 #define REAL_SUM(a, b) IN_ORDER("vadd", a, b)
 #define REAL_PROD(a, b) IN_ORDER("vmul", a, b)
-// These instructions give their second operand if neither wins.
-#define REAL_LEAST(a, b)                                                                                     \
-    ({                                                                                                       \
-        __typeof__(a) one = IN_ORDER("vmin", a, b), other = IN_ORDER("vmin", b, a);                          \
-        BITS(one) | BITS(other);                                                                             \
-    })
-#define REAL_GREATEST(a, b)                                                                                  \
-    ({                                                                                                       \
-        __typeof__(a) one = IN_ORDER("vmax", a, b), other = IN_ORDER("vmax", b, a);                          \
-        SELECT(BITS(-(__typeof__(a)){0}), BITS(one) & BITS(other), BITS(one) | BITS(other));                 \
-    })
 #else
 // Here, where `a` is NaN, zero takes the place of `b`.
 #define UNLESS_NAN(a, b) ((__typeof__(a))(BITS(b) & ((a) == (a))))
 #define REAL_SUM(a, b) ((a) + UNLESS_NAN(a, b))
 #define REAL_PROD(a, b) ((a)*UNLESS_NAN(a, b))
+#endif
+// If neither operand loses, their bits are merged, which keeps a NaN a NaN and makes a zero negative. The
+// processor's own minimum would give other bits in a program that treats denormals as zero.
 #define REAL_LEAST(a, b) ((BITS(a) & ~((b) < (a))) | (BITS(b) & ~((a) < (b))))
 #define REAL_GREATEST(a, b) (-(__typeof__(a))REAL_LEAST(-(a), -(b)))
-#endif
 
 // Complex numbers and pairs fill two lanes each.
 static const int32_t lanes_32[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

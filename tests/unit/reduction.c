@@ -277,6 +277,28 @@ static void every_set_gives_the_right_bits_at_every_length(void **state)
             if (applies(operation, family_of(element))) check_kernels(operation, element);
 }
 
+#ifdef __x86_64__
+// As in a program that was linked with -ffast-math.
+static void the_sets_agree_when_denormals_count_as_zero(void **state)
+{
+    (void)state;
+    enum { DENORMALS_ARE_ZERO = 0x40, FLUSH_TO_ZERO = 0x8000, COUNT = 32 };
+    uint32_t left[COUNT], right[COUNT], wanted[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) left[i] = i << 31 | (i + 1), right[i] = i % 3 ? 40 - i : 0x3F800000;
+    unsigned mode = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(mode | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO);
+    for (enum reduce_operation operation = 0; operation < REDUCE_OPERATION_COUNT; operation++) {
+        if (!applies(operation, REAL)) continue;
+        sets[0]->kernels[ELEMENT_FLOAT][operation](wanted, left, right, sizeof wanted);
+        for (int i = 0; i < SETS; i++)
+            if (sets[i])
+                check_stretches(sets[i]->kernels[ELEMENT_FLOAT][operation], sizeof *left, sizeof left,
+                                (char *)wanted, (char *)left, (char *)right);
+    }
+    __builtin_ia32_ldmxcsr(mode);
+}
+#endif
+
 static void operations_apply_only_to_their_groups_of_types(void **state)
 {
     (void)state;
@@ -298,6 +320,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_set_gives_the_right_bits_at_every_length),
+#ifdef __x86_64__
+        cmocka_unit_test(the_sets_agree_when_denormals_count_as_zero),
+#endif
         cmocka_unit_test(operations_apply_only_to_their_groups_of_types),
         cmocka_unit_test(the_widest_set_is_the_default),
     };
