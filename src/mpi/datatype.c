@@ -11,7 +11,7 @@ static void destroy(void *owner)
     for (int64_t i = 0; i < datatype->old_count; i++) layout_release(datatype->olds[i]->layout);
     if (datatype->numbers[0] != datatype->few_numbers) free(datatype->numbers[0]); // and the other classes
     if (datatype->old_count != 1) free(datatype->olds);
-    if (datatype->name) free(datatype->name);
+    free(datatype->name);
     handle_recycle(&datatype_handles, datatype);
 }
 

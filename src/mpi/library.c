@@ -15,6 +15,7 @@
 #include "mpi/info.h"
 #include "mpi/op.h"
 #include "mpi/probe.h"
+#include "mpi/rma/window.h"
 #include "mpi/tools/diagnosis.h"
 #include "mpi/tools/statistics.h"
 #include <pthread.h>
@@ -81,6 +82,7 @@ static int stop(void)
     requests_stop();
     dynamic_stop();
     run_stop();
+    win_discard_spares();
     library_running = false;
     // Calls that are given one of these take it as proof that the library is running.
     handles_hide(HANDLES_COMM);

@@ -50,10 +50,10 @@ class Status(StuckCase):
     def test_the_rank_that_a_fence_waits_for_is_named(self):
         self.assert_comes_to_show(self.hang("fence", 2).pid, [
             "rank 0: waiting in MPI_Win_fence",
-            "    for barrier #3, which needs rank 1, on a window, a file or a freed communicator",
+            "    for barrier #4, which needs rank 1, on a window, a file or a freed communicator",
             "rank 1: waiting in MPI_Recv",
             '    for a receive from rank 0, tag 3, 4 bytes, on "halo"',
-            "Missing from barrier #3 on a window, a file or a freed communicator: rank 1.",
+            "Missing from barrier #4 on a window, a file or a freed communicator: rank 1.",
             "Deadlock: rank 0 waits for rank 1, which waits for rank 0."])
 
     def test_asking_does_not_change_how_a_sum_is_rounded(self):

@@ -37,6 +37,11 @@ static void discard(struct spare spare)
     if (spare.memory) munmap(spare.memory, spare.bytes);
 }
 
+void win_discard_spares(void)
+{
+    while (spare_count) discard(remove_spare(0));
+}
+
 bool win_keep_spare(const struct win *win)
 {
     if (!win->guards) return false;

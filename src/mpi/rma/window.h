@@ -206,6 +206,7 @@ void win_release(struct win *win);
 bool win_take_spare(struct win *win, size_t bytes, size_t alignment);
 // False if the memory is not worth keeping.
 bool win_keep_spare(const struct win *win);
+void win_discard_spares(void);
 
 // regions.c
 bool regions_hold(const struct regions *regions, const struct span *memory);
