@@ -125,7 +125,7 @@ static bool takes_turns(const struct team *team)
 // than schedules, and one serves all calls of a length. Neighbouring lengths have neighbouring slots.
 static struct choice ask_model(const struct team *team, const struct task *task)
 {
-    static struct answer {
+    static struct model_answer {
         uint64_t squad, kind, bytes, unit;
         struct choice choice;
     } answers[2048];
@@ -135,10 +135,12 @@ static struct choice ask_model(const struct team *team, const struct task *task)
     uint64_t kind = (uint64_t)task->root << 32 | task->pattern << 4 | task->ordered << 3 |
                     task->irregular << 2 | task->in_place << 1 | crowded;
     uint64_t mixed = (squad << 12 ^ kind) * 0x9E3779B97F4A7C15 >> 53;
-    struct answer *answer = &answers[(mixed + task->bytes + task->bytes / LENGTH(answers)) % LENGTH(answers)];
+    struct model_answer *answer =
+        &answers[(mixed + task->bytes + task->bytes / LENGTH(answers)) % LENGTH(answers)];
     if (answer->squad != squad || answer->kind != kind || answer->bytes != task->bytes ||
         answer->unit != task->unit)
-        *answer = (struct answer){squad, kind, task->bytes, task->unit,
+        *answer =
+            (struct model_answer){squad, kind, task->bytes, task->unit,
                                   crowded ? choose_for_turns(task, shared_cores) : choose_cheapest(task)};
     return answer->choice;
 }

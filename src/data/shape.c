@@ -66,7 +66,7 @@ struct piece piece_repeat_owned(struct piece piece, int64_t count, int64_t strid
 {
     struct shape *shape = pool_take(&shape_pool);
     struct piece all = piece_repeat(piece, count, stride, shape);
-    if (all.shape != shape) {
+    if (!all.shape || all.shape != shape) {
         pool_give(&shape_pool, shape);
         return all;
     }

@@ -47,6 +47,12 @@ static struct types predefined_types(const struct scenario *scenario)
     return types;
 }
 
+static void drop_displacements(struct side *side)
+{
+    free((void *)side->displacements);
+    side->displacements = NULL;
+}
+
 // Counts of 2 or more leave the same blocks empty. Returns whether the schedule was refitted.
 static bool try_counts(struct scenario scenario, const struct team *team, int64_t before, int64_t after)
 {
@@ -57,7 +63,7 @@ static bool try_counts(struct scenario scenario, const struct team *team, int64_
     struct party second = party_create(&scenario, &types, team->rank);
     // In Weft's own gathers, blocks follow each other.
     if (collective_is_irregular(scenario.collective) && !first.call.receive.layouts && random() % 4 == 0)
-        first.call.receive.displacements = second.call.receive.displacements = NULL;
+        drop_displacements(&first.call.receive), drop_displacements(&second.call.receive);
     struct schedule *schedule = choose_schedule(team, &first.call);
     bool refitted = refit(schedule, team, &second.call);
     assert_built_for(schedule, team, refitted ? &second.call : &first.call);

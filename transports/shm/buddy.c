@@ -26,10 +26,9 @@ static size_t offset_of(const struct buddy *buddy, size_t node, size_t length)
     return node * length - ((size_t)1 << buddy->order);
 }
 
-static struct buddy_shelf *shelf_for(struct buddy *buddy, size_t length)
+static int shelf_for(size_t length)
 {
-    int index = __builtin_ctzl(length / CACHE_LINE);
-    return index < BUDDY_KEPT_LENGTHS ? &buddy->kept[index] : NULL;
+    return __builtin_ctzl(length / CACHE_LINE);
 }
 
 static void free_kept(struct buddy *buddy)
@@ -40,8 +39,8 @@ static void free_kept(struct buddy *buddy)
 
 size_t buddy_take(struct buddy *buddy, size_t length)
 {
-    struct buddy_shelf *shelf = shelf_for(buddy, length);
-    if (shelf && shelf->count) {
+    if (shelf_for(length) < BUDDY_KEPT_LENGTHS && buddy->kept[shelf_for(length)].count) {
+        struct buddy_shelf *shelf = &buddy->kept[shelf_for(length)];
         size_t kept = shelf->nodes[--shelf->count];
         buddy->tree[kept] = TAKEN;
         return offset_of(buddy, kept, length);
@@ -60,8 +59,9 @@ size_t buddy_give(struct buddy *buddy, size_t offset)
     size_t range = (size_t)1 << buddy->order, node = (range + offset) / CACHE_LINE;
     for (size_t length = CACHE_LINE; node && !(offset & (length - 1)); node /= 2, length *= 2) {
         if (buddy->tree[node] != TAKEN) continue;
-        struct buddy_shelf *shelf = shelf_for(buddy, length);
-        if (shelf && shelf->count < BUDDY_KEPT_EACH) {
+        if (shelf_for(length) < BUDDY_KEPT_LENGTHS &&
+            buddy->kept[shelf_for(length)].count < BUDDY_KEPT_EACH) {
+            struct buddy_shelf *shelf = &buddy->kept[shelf_for(length)];
             shelf->nodes[shelf->count++] = node;
             buddy->tree[node] = KEPT;
         } else {
