@@ -5,7 +5,8 @@
 #include <cpuid.h>
 #endif
 
-enum { BY_STRING, BY_STREAMING, BY_VECTORS, BY_ONE_STRING, WAY_COUNT };
+enum { BY_STRING, BY_STREAMING, BY_VECTORS, BY_ONE_STRING, WAY_COUNT, BY_ONE_STREAM = WAY_COUNT };
+enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE };
 
 // The C library gives up the string instruction past a length that it takes from the cache's size, and then
 // fetches every line that it is about to overwrite.
@@ -38,19 +39,31 @@ static ALWAYS_INLINE void copy_by(int way, char *to, const char *from, size_t by
 // What is in the last class will not stay in any cache, so a tie goes to streaming. Vectors are left out,
 // since they fetch every line that they overwrite. A trial on slices would favour the string, whose lines are
 // written back only later.
+static ALWAYS_INLINE int choose_way(struct copy_habit *habit, size_t bytes, bool in_parts)
+{
+    struct trial *trial = habit_trial(habit, bytes);
+    trial->costly |= in_parts;
+    if (unlikely(bytes >= LONGEST_CLASS)) return trial_turn(trial, 2, bytes) ? BY_ONE_STRING : BY_ONE_STREAM;
+    return trial_turn(trial, bytes < UNSLICED ? BY_ONE_STRING : WAY_COUNT, bytes);
+}
+
+// Copies that each begin where the last ended are one turn, guessed to be as long as the last such run. A few
+// of them would tell nothing, since they find the caches as the usual way has left them.
 //
-// Any other copy goes in slices from its end: a cache still has the end of what the program has just written,
-// and then has the start of what it is about to read. But what is in no cache is fetched faster in one go.
+// Most ways go in slices from the end: a cache still has the end of what the program has just written, and
+// then has the start of what it is about to read. But what is in no cache is fetched faster in one go.
 void copy_long(struct copy_habit *habit, char *restrict to, const char *restrict from, size_t bytes)
 {
-    enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE };
-    struct trial *trial = habit_trial(habit, bytes);
-    if (unlikely(trial == &habit->trials[COPY_LENGTH_CLASSES - 1])) {
-        copy_by(trial_turn(trial, 2, bytes) ? BY_STRING : BY_STREAMING, to, from, bytes);
-        return;
+    bool goes_on = to == habit->run_end && habit->run_bytes < LONGEST_CLASS;
+    if (!goes_on) {
+        habit->way = choose_way(habit, habit->in_parts ? habit->run_bytes : bytes, habit->in_parts);
+        habit->run_bytes = 0;
     }
-    int way = trial_turn(trial, bytes < UNSLICED ? BY_ONE_STRING : WAY_COUNT, bytes);
-    for (size_t at; unlikely(bytes > UNSLICED) && way != BY_ONE_STRING; bytes = at) {
+    habit->in_parts = goes_on;
+    habit->run_end = to + bytes;
+    habit->run_bytes += bytes;
+    int way = habit->way;
+    for (size_t at; unlikely(bytes > UNSLICED) && way < BY_ONE_STRING; bytes = at) {
         at = (bytes / SLICE - 1) * SLICE;
         copy_by(way, to + at, from + at, bytes - at);
     }

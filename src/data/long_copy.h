@@ -4,9 +4,14 @@
 #include "data/trial.h"
 
 enum { LONG_COPY_BITS = 11, LONG_COPY = 1 << LONG_COPY_BITS, COPY_LENGTH_CLASSES = 14 };
+enum { LONGEST_CLASS = LONG_COPY << (COPY_LENGTH_CLASSES - 1) }; // where it begins
 
 // What has been learnt about the copies that are made for one purpose. Starts as all zero.
 struct copy_habit {
+    const char *run_end; // of the target of the last copy
+    size_t run_bytes;    // of it, and those that led up to it
+    int way;
+    bool in_parts; // there were some
     struct trial trials[COPY_LENGTH_CLASSES];
 };
 

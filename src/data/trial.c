@@ -39,7 +39,7 @@ static void record(struct trial *trial, int lap, float cost)
 
 int trial_try(struct trial *trial, int way_count, size_t bytes, int64_t now)
 {
-    if (!trial->bytes && bytes >= COSTLY_TURN) {
+    if (!trial->bytes && (bytes >= COSTLY_TURN || trial->costly)) {
         trial->bytes = bytes;
         trial->rest = FIRST_REST / 2;
         return 0;

@@ -21,6 +21,7 @@ static void check_copies(size_t least, int ways, int turns)
     for (int turn = 0; turn < turns; turn++) {
         size_t bytes = least + (size_t)lrand48() % MARGIN, at = (size_t)turn % MARGIN;
         const char *source = from + lrand48() % MARGIN;
+        habit.run_end = NULL;
         *habit_trial(&habit, bytes) = (struct trial){.rest = 99, .way = turn % ways};
         memset(to, 0, room), memset(wanted, 0, room);
         memcpy(wanted + at, source, bytes);
@@ -56,6 +57,22 @@ static void every_way_copies_exactly_in_every_instruction_set(void **state)
         check_copies(17000001, 2, 2);
     }
     assert_true(settings.simd > 1);
+}
+
+static void adjacent_copies_are_one_turn(void **state)
+{
+    (void)state;
+    enum { PART = 5000, PARTS = 40, RUNS = 6 };
+    static char from[PARTS * PART], to[PARTS * PART];
+    struct copy_habit habit = {0};
+    struct trial *of_runs = habit_trial(&habit, sizeof to);
+    *of_runs = (struct trial){.rest = 99, .way = 1};
+    for (int i = 0; i < RUNS; i++) {
+        memset(from, i + 1, sizeof from);
+        for (size_t at = 0; at < sizeof to; at += PART) copy_long(&habit, to + at, from + at, PART);
+        assert_memory_equal(to, from, sizeof to);
+    }
+    assert_int_equal(99 - of_runs->rest, RUNS - 1); // the first was not known to be long
 }
 
 struct race {
@@ -105,6 +122,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_copies_exactly_in_every_instruction_set),
+        cmocka_unit_test(adjacent_copies_are_one_turn),
         cmocka_unit_test(the_fastest_way_gets_nearly_all_turns_even_when_it_changes),
         cmocka_unit_test(a_near_tie_goes_to_the_first_way),
         cmocka_unit_test(a_slow_start_does_not_unseat_the_first_way),

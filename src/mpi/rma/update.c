@@ -43,11 +43,10 @@ void update_by_blocks(struct win *win, atomic_bool *guard, int operation, enum e
                       const struct span *memory, const struct span *operand, const struct span *old)
 {
     enum { PAGE = 4 << 10, PACKED_BYTES = 16 << 10, GUARDED_BYTES = 256 << 10 };
-    enum { LAST_CLASS_BYTES = LONG_COPY << (COPY_LENGTH_CLASSES - 1) };
     _Alignas(CACHE_LINE) char packed_operand[PACKED_BYTES], packed_memory[PACKED_BYTES];
     if (!old->bytes && update_padded(guard, reduction_kernel(operation, element), memory, operand)) return;
     bool streams = guard && !memory->layout && streaming_wins(win, operand->bytes);
-    bool turns = memory->bytes > PACKED_BYTES && memory->bytes < LAST_CLASS_BYTES;
+    bool turns = memory->bytes > PACKED_BYTES && memory->bytes < LONGEST_CLASS;
     bool backwards = turns && (win->updated_backwards ^= true);
     size_t block = backwards ? MIN(roundup(memory->bytes / 4, PAGE), GUARDED_BYTES) : GUARDED_BYTES;
     // What is gone over twice must stay in the nearest cache.
