@@ -58,7 +58,8 @@ add_library(weft_core STATIC ${core_sources})
 target_include_directories(weft_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(weft_core SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(weft_core PUBLIC WEFT_VERSION="${PROJECT_VERSION}")
-target_compile_options(weft_core PUBLIC -fno-plt)
+# Unless functions begin a cache line, a change anywhere can cost a short message a tenth of its time.
+target_compile_options(weft_core PUBLIC -fno-plt -falign-functions=64)
 target_link_libraries(weft_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 # Mapping is plain loops over millions of cells, which -O2 leaves scalar.
 file(GLOB map_sources topo/map/*.c)
