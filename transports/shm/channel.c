@@ -8,9 +8,11 @@ enum { STREAM_AFTER = TRAY_COUNT / 2 };
 bool channel_find_room(struct channel *channel, uint64_t until)
 {
     // A pair that says this much will go on to use a whole lap each way, and pauses for its pages only once.
-    enum { POPULATE_AFTER = 16 * CACHE_LINE };
+    // Among so few ranks that all pairs' pages are little, the pause is best had at once and not in a loop.
+    enum { POPULATE_AFTER = 16 * CACHE_LINE, FEW_RANKS = 4 };
     if (unlikely(!channel->room_until)) {
-        if (MAX(until, channel->in.position) < POPULATE_AFTER && !channel->stalled) return true;
+        bool quiet = MAX(until, channel->in.position) < POPULATE_AFTER && !channel->stalled;
+        if (quiet && node.size > FEW_RANKS) return true;
         node_populate(channel->out.ring->data, node.short_lap, false);
         node_populate(channel->in.ring->data, node.short_lap, false);
     }
