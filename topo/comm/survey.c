@@ -75,18 +75,12 @@ static void add_seats(struct places *places, const struct core_seat *seats)
     }
 }
 
-// Every rank gets the same answer.
-static bool lies_on_one_node(const struct comm *comm)
-{
-    for (int rank = 1; rank < comm->size; rank++)
-        if (job.node_of[comm->peers[rank]] != job.node_of[comm->peers[0]]) return false;
-    return !comm->context.team->spans_jobs;
-}
-
 int survey_places(struct comm *comm, int count, struct places *places)
 {
     *places = (struct places){0};
-    bool whole = count == comm->size && lies_on_one_node(comm); // then rank 0 speaks for the only node
+    const struct team *team = comm->context.team;
+    // Rank 0 then speaks for the only node.
+    bool whole = count == comm->size && team->nodes.count == 1 && !team->spans_jobs;
     struct comm *node = whole ? comm : NULL;
     int color = comm->rank < count ? comm_color(comm, LIKE_NODE) : MPI_UNDEFINED;
     int error = whole ? MPI_SUCCESS : comm_split(comm, color, 0, &node);

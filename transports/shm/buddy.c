@@ -39,8 +39,9 @@ static void free_kept(struct buddy *buddy)
 
 size_t buddy_take(struct buddy *buddy, size_t length)
 {
-    if (shelf_for(length) < BUDDY_KEPT_LENGTHS && buddy->kept[shelf_for(length)].count) {
-        struct buddy_shelf *shelf = &buddy->kept[shelf_for(length)];
+    int index = shelf_for(length);
+    if (index < BUDDY_KEPT_LENGTHS && buddy->kept[index].count) {
+        struct buddy_shelf *shelf = &buddy->kept[index];
         size_t kept = shelf->nodes[--shelf->count];
         buddy->tree[kept] = TAKEN;
         return offset_of(buddy, kept, length);
@@ -59,9 +60,9 @@ size_t buddy_give(struct buddy *buddy, size_t offset)
     size_t range = (size_t)1 << buddy->order, node = (range + offset) / CACHE_LINE;
     for (size_t length = CACHE_LINE; node && !(offset & (length - 1)); node /= 2, length *= 2) {
         if (buddy->tree[node] != TAKEN) continue;
-        if (shelf_for(length) < BUDDY_KEPT_LENGTHS &&
-            buddy->kept[shelf_for(length)].count < BUDDY_KEPT_EACH) {
-            struct buddy_shelf *shelf = &buddy->kept[shelf_for(length)];
+        int index = shelf_for(length);
+        if (index < BUDDY_KEPT_LENGTHS && buddy->kept[index].count < BUDDY_KEPT_EACH) {
+            struct buddy_shelf *shelf = &buddy->kept[index];
             shelf->nodes[shelf->count++] = node;
             buddy->tree[node] = KEPT;
         } else {
