@@ -116,7 +116,8 @@ static enum way choose_way(const struct peer *from, const struct intake *piece)
     if (receive->combine.kernel) return BY_DUEL;
     size_t flood = flood_bytes(piece);
     size_t floods = engine.crowded ? node.size : 1; // ranks that take turns have one cache for all
-    if (is_beyond_cache(MAX(piece->at, floods * flood / REACHES_IN_A_FLOOD))) return STREAMING;
+    if (is_best_streamed(piece->at, piece->accepted) || is_beyond_cache(floods * flood / REACHES_IN_A_FLOOD))
+        return STREAMING;
     return is_beyond_cache(flood) && !engine.offers_open && !from->busy ? FETCHING : BY_DUEL;
 }
 

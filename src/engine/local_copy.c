@@ -1,5 +1,4 @@
 #include "engine/local_copy.h"
-#include "data/cache_reach.h"
 #include "engine/peer.h"
 
 enum { LONGEST_AT_ONCE = 512 << 10, PIECE = 64 << 10 };
@@ -41,7 +40,7 @@ void local_copy_start(struct local_copy *copy, const struct span *target, const 
     copy->completion.done = false;
     copy->target = target->base;
     copy->source = source->base;
-    copy->left = source->bytes;
+    copy->bytes = copy->left = source->bytes;
     list_append(&engine.local_copies, &copy->link);
     count_unfinished(1);
 }
@@ -51,7 +50,7 @@ NO_INLINE void local_copies_advance(void)
 {
     struct local_copy *copy = CONTAINER_OF(engine.local_copies.next, struct local_copy, link);
     size_t at = (copy->left - 1) / PIECE * PIECE;
-    if (is_beyond_cache(at) && copy->left - at == PIECE)
+    if (is_best_streamed(at, copy->bytes) && copy->left - at == PIECE)
         reduction_kernels->stream(copy->target + at, copy->source + at, PIECE);
     else
         memcpy(copy->target + at, copy->source + at, copy->left - at);

@@ -8,7 +8,7 @@ struct local_copy {
     struct link link;
     char *target;
     const char *source;
-    size_t left;
+    size_t bytes, left;
 };
 
 // Whether copying `source` to `target` is worth starting, and can be.

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/memory.h"
 #include "base/profile.h"
+#include "data/cache_reach.h"
 #include "engine/flood.h"
 #include "engine/table.h"
 #include "transports/transport.h"
@@ -59,6 +60,13 @@ static inline void count_unfinished(int change)
 static inline size_t offers_taken(void)
 {
     return engine.ticket_count - engine.free_ticket_count - engine.offers_open;
+}
+
+// For what is written from `at` on in a block of `bytes`. In an exchange, the block that this rank sends
+// meanwhile takes its own length of the cache.
+static inline bool is_best_streamed(size_t at, size_t bytes)
+{
+    return is_beyond_cache(engine.offers_open && offers_taken() ? at + bytes : at);
 }
 
 static inline void count_traffic(const struct endpoint *to, size_t bytes)
