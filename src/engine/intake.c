@@ -109,7 +109,7 @@ static size_t flood_bytes(const struct intake *piece)
 // long run of them is not.
 static enum way choose_way(const struct peer *from, const struct intake *piece)
 {
-    enum { REACHES_IN_A_FLOOD = 3 };
+    enum { REACHES_IN_A_FLOOD = 2 }; // with its sources, it then fills the cache
     const struct transfer *receive = piece->receive;
     if (receive->data.layout || piece->at + piece->bytes > piece->accepted || piece->bytes < SHORTEST_INTAKE)
         return PLAINLY;
