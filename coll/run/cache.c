@@ -170,11 +170,10 @@ static uint64_t mix_in_empty_blocks(uint64_t mixed, const struct side *side)
 // Lengths are spread over a few slots, so that the runs of the last few calls stay to answer for them.
 static struct cached **kin_slot(const struct key *key, const struct call *call)
 {
-    const uint64_t SPREAD = 0x9E3779B97F4A7C15;
     uint64_t mixed =
-        (key->team << 40 ^ key->receive_layout << 16 ^ key->kind) * SPREAD + key->receive_count % 16;
+        scramble(key->team << 40 ^ key->receive_layout << 16 ^ key->kind) + key->receive_count % 16;
     mixed = mix_in_empty_blocks(mix_in_empty_blocks(mixed ^ mixed >> 32, &call->send), &call->receive);
-    return &cache.kin[mixed * SPREAD >> (64 - KIN_BITS)];
+    return &cache.kin[scramble(mixed) >> (64 - KIN_BITS)];
 }
 
 static bool has_same_empty_blocks(const uint64_t *counts, const struct side *side)

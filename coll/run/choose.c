@@ -134,7 +134,7 @@ static struct choice ask_model(const struct team *team, const struct task *task)
     uint64_t squad = task->squad.nodes ? team->id << 1 : (uint64_t)task->squad.size << 1 | 1;
     uint64_t kind = (uint64_t)task->root << 32 | task->pattern << 4 | task->ordered << 3 |
                     task->irregular << 2 | task->in_place << 1 | crowded;
-    uint64_t mixed = (squad << 12 ^ kind) * 0x9E3779B97F4A7C15 >> 53;
+    uint64_t mixed = scramble(squad << 12 ^ kind) >> 53;
     struct model_answer *answer =
         &answers[(mixed + task->bytes + task->bytes / LENGTH(answers)) % LENGTH(answers)];
     if (answer->squad != squad || answer->kind != kind || answer->bytes != task->bytes ||

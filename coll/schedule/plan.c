@@ -37,7 +37,7 @@ struct slice plan_scratch(struct plan *plan, size_t bytes)
 
 static struct round_tally *find_tally(struct round_tally *slots, uint32_t capacity, int peer)
 {
-    for (uint32_t at = (uint32_t)((uint64_t)peer * 0x9E3779B97F4A7C15 >> 32);; at++) {
+    for (uint32_t at = (uint32_t)(scramble((uint64_t)peer) >> 32);; at++) {
         struct round_tally *slot = &slots[at & (capacity - 1)];
         if (slot->peer == peer || !(slot->sends | slot->receives)) return slot;
     }

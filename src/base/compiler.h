@@ -23,6 +23,13 @@
 
 enum { CACHE_LINE = 64 };
 
+// For hash tables: the top bits of the result depend on all bits of the key. The factor is 2^64 over the
+// golden ratio.
+static inline uint64_t scramble(uint64_t key)
+{
+    return key * UINT64_C(0x9E3779B97F4A7C15);
+}
+
 // One turn of a spin loop.
 static inline void cpu_relax(void)
 {

@@ -100,7 +100,7 @@ static void share_id(struct layout *vector, int64_t count, int64_t length, int64
         uint64_t old_id, id;
     } recent[64];
     uint64_t mixed = (((uint64_t)count * 31 + (uint64_t)length) * 31 + (uint64_t)stride) * 31 + old->id;
-    struct recent_vector *known = &recent[(mixed * 0x9E3779B97F4A7C15 >> 32) % LENGTH(recent)];
+    struct recent_vector *known = &recent[(scramble(mixed) >> 32) % LENGTH(recent)];
     if (known->id && known->count == count && known->length == length && known->stride == stride &&
         known->old_id == old->id)
         vector->id = known->id;

@@ -13,9 +13,8 @@ void table_grow(struct table *table);
 
 static ALWAYS_INLINE struct link *table_bucket(const struct table *table, const struct envelope *envelope)
 {
-    const uint64_t golden = 0x9e3779b97f4a7c15;
-    uint64_t mixed = (envelope->context * golden + (uint32_t)envelope->process) * golden ^ envelope->tag;
-    return &table->buckets[mixed * golden >> table->shift];
+    uint64_t mixed = scramble(scramble(envelope->context) + (uint32_t)envelope->process) ^ envelope->tag;
+    return &table->buckets[scramble(mixed) >> table->shift];
 }
 
 static ALWAYS_INLINE void table_add(struct table *table, struct entry *entry)

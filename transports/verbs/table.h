@@ -4,6 +4,6 @@
 #include "base/memory.h"
 
 // One multiplication spreads them, since a rank's peers are often a power of two apart.
-#define HASH_FUNCTION(key, bytes, hash) ((hash) = *(const uint32_t *)(key)*UINT64_C(0x9e3779b97f4a7c15) >> 32)
+#define HASH_FUNCTION(key, bytes, hash) ((hash) = scramble(*(const uint32_t *)(key)) >> 32)
 #define uthash_malloc allocate
 #include <uthash.h>
