@@ -1,13 +1,19 @@
-// Rank 0 runs each short path under callgrind, which writes one count for each round. Rank 1 is told to begin
-// and is given a start. So in the shortest round its message is there already, and never crossed one of rank
-// 0's.
+// Rank 0 runs each short path under callgrind, which writes one count for each round. Rank 1 is told to
+// begin, says that it has, and is given a start. So in the shortest round its message is there already, and
+// never crossed one of rank 0's.
+#include <err.h>
+#include <fcntl.h>
 #include <mpi.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <valgrind/callgrind.h>
 
 enum { ROUNDS = 40, HEAD_START_US = 200, TAG = 7, LINES_WORDS = 12, STREAM = 16 };
 
 static int rank;
+static atomic_bool *begun; // in a file, since more messages would change the paths
 static MPI_Win window;
 static MPI_Request request, persistent;
 static double given[LINES_WORDS] = {1, 2, 3}, got[STREAM * LINES_WORDS];
@@ -107,10 +113,12 @@ static void count(const char *name, void (*measured)(void), void (*answering)(vo
     for (int round = 0; round < ROUNDS; round++) {
         if (rank == 1) {
             receive();
+            *begun = true;
             answering();
             continue;
         }
         send();
+        while (!atomic_exchange(begun, false)) usleep(HEAD_START_US);
         usleep(HEAD_START_US);
         CALLGRIND_ZERO_STATS;
         measured();
@@ -123,8 +131,11 @@ static void nothing(void) {}
 
 #define COUNT(measured, answering) count(#measured, measured, answering)
 
-int main(void)
+// The argument is a file of one zero byte.
+int main(int argc, char **argv)
 {
+    begun = mmap(NULL, sizeof *begun, PROT_READ | PROT_WRITE, MAP_SHARED, open(argv[argc - 1], O_RDWR), 0);
+    if (begun == MAP_FAILED) err(1, "%s", argv[argc - 1]);
     long *counter;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
