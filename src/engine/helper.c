@@ -36,6 +36,8 @@ static struct {
     atomic_bool alarmed;        // it will look within ALARM_DELAY
     atomic_bool reminding;      // the network is holding messages back
     femode_t floating_point;
+    bool may_rest; // the program has started a long operation since the last rest
+    int64_t rest;  // to be taken before the next turn
 } helper;
 
 static COLD void set_alarm(int64_t delay)
@@ -47,9 +49,10 @@ static COLD void set_alarm(int64_t delay)
 void engine_continue_in_background(size_t bytes)
 {
     atomic_store_explicit(&helper.started_lately, true, memory_order_relaxed);
+    if (likely(bytes < WORTH_AN_ALARM) || !helper.running) return;
+    helper.may_rest = true;
     // An adapter can move data while the program computes, so there an early look always pays.
-    if (unlikely(bytes >= WORTH_AN_ALARM) && helper.running &&
-        (engine.network || atomic_load_explicit(&helper.drowsy, memory_order_relaxed)) &&
+    if ((engine.network || atomic_load_explicit(&helper.drowsy, memory_order_relaxed)) &&
         !atomic_exchange(&helper.alarmed, true))
         set_alarm(ALARM_DELAY);
 }
@@ -77,12 +80,28 @@ static bool has_unfinished_work(void)
     return atomic_load_explicit(engine.unfinished, memory_order_relaxed) > 0;
 }
 
+// A program that has posted long receives is often about to send as well. The helper would hold that up, and
+// two ranks take much longer to copy in turn than at once. So the program first gets about the time that the
+// copies would take.
+static bool plan_rest(void)
+{
+    enum { BYTES_A_NANOSECOND = 10 };
+    size_t bytes = engine.long_arrival * MAX(engine.posted.count + offers_taken(), 1);
+    int64_t rest = (int64_t)MIN(bytes / BYTES_A_NANOSECOND, SHORTEST_PERIOD);
+    if (rest <= ALARM_DELAY || !helper.may_rest || engine.offers_open) return false;
+    helper.may_rest = false;
+    helper.rest = rest;
+    return true;
+}
+
 // Works until there is nothing to do now. Returns how many of `descriptors` will say when there is.
 static int take_a_turn(struct pollfd *descriptors)
 {
     helper_adopt_floating_point_mode();
+    engine.long_arrival = 0;
     for (struct patience patience = {0}; !gate_wanted();) {
         if (engine_advance()) {
+            if (plan_rest()) break;
             patience = (struct patience){0};
         } else if (!has_unfinished_work()) {
             break;
@@ -125,6 +144,15 @@ static bool sleep_on(struct pollfd *descriptors, int count, int64_t nanoseconds)
     return true;
 }
 
+static bool take_rest(void)
+{
+    if (!helper.rest) return false;
+    struct timespec time = clock_timespec(helper.rest);
+    nanosleep(&time, NULL);
+    helper.rest = 0;
+    return true;
+}
+
 static void *helper_main(void *unused)
 {
     pthread_setname_np(pthread_self(), "weft-progress");
@@ -135,7 +163,7 @@ static void *helper_main(void *unused)
     int64_t period = SHORTEST_PERIOD;
     for (int armed = 0; !helper.stopping;) {
         bool woken =
-            sleep_on(descriptors, OWN_DESCRIPTORS + armed, helper.reminding ? REMINDER_DELAY : period);
+            take_rest() || sleep_on(descriptors, OWN_DESCRIPTORS + armed, helper.reminding ? REMINDER_DELAY : period);
         helper.alarmed = false;
         bool lively = atomic_exchange_explicit(&helper.started_lately, false, memory_order_relaxed) || woken;
         period = lively ? SHORTEST_PERIOD : MIN(2 * period, LONGEST_PERIOD);

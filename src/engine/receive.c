@@ -99,7 +99,7 @@ void receive_first(struct peer *from, uint32_t note, const struct wire_first *fi
     from->inflow.missing = first->length;
     from->inflow.receive = take_posted(envelope);
     if (from->inflow.receive) {
-        from->inflow.accepted = receive_accept(from->inflow.receive, first->length);
+        from->inflow.accepted = receive_accept_long(from, from->inflow.receive, first->length);
         if (first->synchronous) tell_taken(from, first->ticket);
     } else {
         from->inflow.arrival = early_create(from, envelope, false, first->length);

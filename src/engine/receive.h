@@ -20,6 +20,14 @@ static ALWAYS_INLINE size_t receive_accept(struct transfer *receive, size_t leng
     return receive->combine.kernel ? bytes - bytes % receive->combine.unit : bytes;
 }
 
+// For a message whose data is still to come. The helper learns the length of a point-to-point one from the
+// node.
+static inline size_t receive_accept_long(const struct peer *from, struct transfer *receive, size_t length)
+{
+    if (from->local && !(receive->entry.envelope.context & CONTEXT_EXACT)) engine.long_arrival = length;
+    return receive_accept(receive, length);
+}
+
 // Stores, or combines, the message's bytes from `at` on.
 static ALWAYS_INLINE void receive_piece(const struct transfer *receive, size_t at, size_t bytes,
                                         const void *piece)

@@ -248,7 +248,7 @@ static size_t divide_work(struct rendezvous *self, size_t bytes, uint64_t offere
 bool rendezvous_accept(struct peer *from, struct transfer *receive, const struct wire_offer *offer,
                        size_t bytes, bool awaited, size_t sample)
 {
-    size_t length = receive_accept(receive, offer->length);
+    size_t length = receive_accept_long(from, receive, offer->length);
     if (!length) {
         tell_taken(from, offer->ticket);
         complete(&receive->completion);

@@ -26,6 +26,7 @@ extern INTERNAL struct engine {
     unsigned idle_polls;
     int64_t polling_since; // with no work found and no helper summoned; or 0
     struct flood flood;
+    size_t long_arrival; // see receive_accept_long()
 
     // See posted.h. The table's count includes the queue.
     struct transfer *lone; // the only posted receive, which then is in neither

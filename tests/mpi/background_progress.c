@@ -41,6 +41,23 @@ static void strided_message(void)
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
+// The helper first leaves these to the program, which here never comes back for them.
+static void long_receives_alone(int parts)
+{
+    int count = LONG / parts;
+    MPI_Request requests[parts];
+    for (int i = 0; i < LONG; i++) in[i] = i + parts, out[i] = -1;
+    for (int i = 0; rank == 0 && i < parts; i++)
+        MPI_Irecv(out + i * count, count, MPI_DOUBLE, 1, i, MPI_COMM_WORLD, &requests[i]);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) usleep(2000);
+    for (int i = 0; rank == 1 && i < parts; i++)
+        MPI_Send(in + i * count, count, MPI_DOUBLE, 0, i, MPI_COMM_WORLD);
+    if (rank) return;
+    for (int i = 0; i < parts * count; i++) await_outside_mpi(&out[i], i + parts);
+    MPI_Waitall(parts, requests, MPI_STATUSES_IGNORE);
+}
+
 // Only rounding upwards lifts this sum above 1.
 static void rounding_mode(void)
 {
@@ -91,6 +108,8 @@ int main(void)
         allreduce(count, size);
     }
     strided_message();
+    long_receives_alone(1);
+    long_receives_alone(4);
     rounding_mode();
     users_operation_stays_on_users_thread();
     return finish();
