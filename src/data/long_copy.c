@@ -6,7 +6,7 @@
 #endif
 
 enum { BY_STRING, BY_STREAMING, BY_VECTORS, BY_ONE_STRING, WAY_COUNT, BY_ONE_STREAM = WAY_COUNT };
-enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE };
+enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE, SOUNDED = UNSLICED / 2 };
 
 // The C library gives up the string instruction past a length that it takes from the cache's size, and then
 // fetches every line that it is about to overwrite.
@@ -36,6 +36,42 @@ static ALWAYS_INLINE void copy_by(int way, char *to, const char *from, size_t by
         (way == BY_VECTORS ? reduction_kernels->copy : reduction_kernels->stream)(to, from, bytes);
 }
 
+// Copies SOUNDED bytes. The string is much the slower only if the target is in a distant cache or in none,
+// and then its next reader loses nothing by streaming.
+static bool streaming_is_much_faster(char *to, const char *from)
+{
+    int64_t least[] = {[BY_STRING] = INT64_MAX, [BY_STREAMING] = INT64_MAX};
+    for (size_t at = 0, part = SOUNDED / 4; at < SOUNDED; at += part) {
+        int way = at / part % 2 ? BY_STREAMING : BY_STRING;
+        int64_t began = clock_now();
+        copy_by(way, to + at, from + at, part);
+        int64_t time = clock_now() - began;
+        least[way] = MIN(least[way], time);
+    }
+    return 3 * least[BY_STREAMING] < 2 * least[BY_STRING];
+}
+
+// A trial takes more copies than many programs make, so the second of a class begins with a sounding. The
+// first pays for page faults. Returns how much has been copied.
+static COLD size_t meet_class(struct copy_habit *habit, char *to, const char *from, size_t bytes)
+{
+    struct trial *trial = habit_trial(habit, bytes);
+    unsigned bit = 1U << (trial - habit->trials);
+    bool second = habit->classes_met & bit;
+    habit->classes_met |= bit;
+    habit->way = BY_STRING;
+    if (!second) return 0;
+    if (streaming_is_much_faster(to, from)) trial_begin_with(trial, BY_STREAMING, bytes);
+    habit->way = trial_turn(trial, WAY_COUNT, bytes);
+    return SOUNDED;
+}
+
+static ALWAYS_INLINE bool is_unmet(struct copy_habit *habit, size_t bytes)
+{
+    return bytes >= UNSLICED && bytes < LONGEST_CLASS && !habit->in_parts &&
+           trial_is_new(habit_trial(habit, bytes));
+}
+
 // What is in the last class will not stay in any cache, so a tie goes to streaming. Vectors are left out,
 // since they fetch every line that they overwrite. A trial on slices would favour the string, whose lines are
 // written back only later.
@@ -55,13 +91,18 @@ static ALWAYS_INLINE int choose_way(struct copy_habit *habit, size_t bytes, bool
 void copy_long(struct copy_habit *habit, char *restrict to, const char *restrict from, size_t bytes)
 {
     bool goes_on = to == habit->run_end && habit->run_bytes < LONGEST_CLASS;
+    size_t copied = 0;
     if (!goes_on) {
-        habit->way = choose_way(habit, habit->in_parts ? habit->run_bytes : bytes, habit->in_parts);
+        if (unlikely(is_unmet(habit, bytes)))
+            copied = meet_class(habit, to, from, bytes);
+        else
+            habit->way = choose_way(habit, habit->in_parts ? habit->run_bytes : bytes, habit->in_parts);
         habit->run_bytes = 0;
     }
     habit->in_parts = goes_on;
     habit->run_end = to + bytes;
     habit->run_bytes += bytes;
+    to += copied, from += copied, bytes -= copied;
     int way = habit->way;
     for (size_t at; unlikely(bytes > UNSLICED) && way < BY_ONE_STRING; bytes = at) {
         at = (bytes / SLICE - 1) * SLICE;

@@ -4,7 +4,6 @@ enum {
     LAP_BITS = 15,   // short turns are timed together, since reading the clock would disturb them
     FIRST_REST = 64, // in laps; it then grows fourfold, a few times
     GROWTHS = 3,
-    COSTLY_TURN = 4 << 20, // bytes; such a job must first show that it is repeated enough to repay a trial
 };
 
 // A way's first lap pays for the state in which another left the caches, so this is the median of the rest.
@@ -37,11 +36,17 @@ static void record(struct trial *trial, int lap, float cost)
     trial->to_beat = way ? typical_cost(trial->costs) : least_cost(trial->costs) * margin;
 }
 
+void trial_begin_with(struct trial *trial, int way, size_t bytes)
+{
+    trial->bytes = bytes;
+    trial->way = (uint8_t)way;
+    trial->rest = way ? FIRST_REST : FIRST_REST / 2;
+}
+
 int trial_try(struct trial *trial, int way_count, size_t bytes, int64_t now)
 {
     if (!trial->bytes && (bytes >= COSTLY_TURN || trial->costly)) {
-        trial->bytes = bytes;
-        trial->rest = FIRST_REST / 2;
+        trial_begin_with(trial, 0, bytes);
         return 0;
     }
     int lap = trial->lap++, laps = 1;

@@ -9,6 +9,8 @@
 #include "base/compiler.h"
 
 enum { LAPS_EACH = 4 };
+// In bytes. Such a job must first show that it is repeated enough to repay a trial.
+enum { COSTLY_TURN = 4 << 20 };
 
 // For jobs of about one length. Starts as all zero.
 struct trial {
@@ -23,6 +25,14 @@ struct trial {
 
 // For a turn with no rest left.
 int trial_try(struct trial *trial, int way_count, size_t bytes, int64_t now);
+
+static inline bool trial_is_new(const struct trial *trial)
+{
+    return !trial->bytes && !trial->rest;
+}
+
+// Puts a new trial off, for a way that is already known to do well.
+void trial_begin_with(struct trial *trial, int way, size_t bytes);
 
 // The way for this turn.
 static inline int trial_turn(struct trial *trial, int way_count, size_t bytes)

@@ -162,8 +162,8 @@ static void *helper_main(void *unused)
         [BELL] = {.fd = node.helper_bell.number, .events = POLLIN}};
     int64_t period = SHORTEST_PERIOD;
     for (int armed = 0; !helper.stopping;) {
-        bool woken =
-            take_rest() || sleep_on(descriptors, OWN_DESCRIPTORS + armed, helper.reminding ? REMINDER_DELAY : period);
+        bool woken = take_rest() || sleep_on(descriptors, OWN_DESCRIPTORS + armed,
+                                             helper.reminding ? REMINDER_DELAY : period);
         helper.alarmed = false;
         bool lively = atomic_exchange_explicit(&helper.started_lately, false, memory_order_relaxed) || woken;
         period = lively ? SHORTEST_PERIOD : MIN(2 * period, LONGEST_PERIOD);

@@ -59,6 +59,26 @@ static void every_way_copies_exactly_in_every_instruction_set(void **state)
     assert_true(settings.simd > 1);
 }
 
+// The second begins with a sounding.
+static void the_first_copies_of_a_length_are_exact(void **state)
+{
+    (void)state;
+    enum { SHORTEST = 256 << 10, ROOM = 3 * SHORTEST };
+    static char from[ROOM], to[ROOM], wanted[ROOM];
+    static const size_t lengths[] = {SHORTEST - 1, SHORTEST, SHORTEST + 63, 2 * SHORTEST + 4099};
+    for (size_t i = 0; i < ROOM; i++) from[i] = (char)(i % 251 + 1);
+    for (size_t i = 0; i < 4 * LENGTH(lengths); i++) {
+        static struct copy_habit habit;
+        size_t bytes = lengths[i / 4], at = i % 4 * 21;
+        if (i % 4 == 0) habit = (struct copy_habit){0};
+        if (i % 4 == 3) trial_begin_with(habit_trial(&habit, bytes), 1, bytes);
+        memset(to, 0, ROOM), memset(wanted, 0, ROOM);
+        memcpy(wanted + at, from + i, bytes);
+        copy_long(&habit, to + at, from + i, bytes);
+        assert_int_equal(memcmp(to, wanted, ROOM), 0);
+    }
+}
+
 static void adjacent_copies_are_one_turn(void **state)
 {
     (void)state;
@@ -122,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_copies_exactly_in_every_instruction_set),
+        cmocka_unit_test(the_first_copies_of_a_length_are_exact),
         cmocka_unit_test(adjacent_copies_are_one_turn),
         cmocka_unit_test(the_fastest_way_gets_nearly_all_turns_even_when_it_changes),
         cmocka_unit_test(a_near_tie_goes_to_the_first_way),

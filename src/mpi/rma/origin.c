@@ -178,9 +178,11 @@ static void copy_done(struct completion *completion)
 // Only a flush shows how long that kept the origin waiting; a request does not.
 static bool kernel_wins(struct win *win, struct target *target, const struct errand *errand, bool requested)
 {
-    enum { BY_ORDER, BY_KERNEL, WAY_COUNT };
+    enum { WAY_COUNT = 2 };
     size_t bytes = errand->memory.bytes;
-    enum habit habit = errand->kind == ORDER_PUT ? HABIT_UNMAPPED_PUT : HABIT_UNMAPPED_GET;
+    bool puts = errand->kind == ORDER_PUT;
+    enum habit habit = is_locked(win) ? (puts ? HABIT_LOCKED_PUT : HABIT_LOCKED_GET)
+                                      : (puts ? HABIT_UNMAPPED_PUT : HABIT_UNMAPPED_GET);
     if (settings.shm_cross_memory == CROSS_MEMORY_ON) return true;
     if (is_locked(win) && (requested || !settings.background_progress)) return true;
     if (is_locked(win) && target->shunned) {
@@ -188,7 +190,9 @@ static bool kernel_wins(struct win *win, struct target *target, const struct err
         return true;
     }
     struct trial *trial = habit_trial(win_habit(win, habit), MAX(bytes, LONG_COPY));
-    if (trial_turn(trial, WAY_COUNT, bytes) == BY_KERNEL) return true;
+    // Until a late trial shows otherwise, a target is not put to so much work unasked.
+    int by_kernel = is_locked(win) && bytes >= COSTLY_TURN ? 0 : 1;
+    if (trial_turn(trial, WAY_COUNT, bytes) == by_kernel) return true;
     if (is_locked(win)) target->bytes_entrusted += bytes;
     return false;
 }

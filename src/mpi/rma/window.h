@@ -82,6 +82,8 @@ enum habit {
     HABIT_MAPPED_UPDATE,
     HABIT_UNMAPPED_GET,
     HABIT_UNMAPPED_PUT,
+    HABIT_LOCKED_GET, // also unmapped
+    HABIT_LOCKED_PUT,
     HABIT_COUNT
 };
 
