@@ -1,5 +1,5 @@
 // Builds layouts: each constructor drafts the bounds, and then adds the type signature and the shape.
-#include "base/memory.h"
+#include "base/borrow.h"
 #include "data/layout_draft.h"
 #include "data/shape.h"
 #include <string.h>
@@ -143,7 +143,7 @@ enum { FEW_PARTS = 32 };
 // In `few`, if that has room.
 static ALWAYS_INLINE struct sequence sequence_for(int64_t count, struct piece few[FEW_PARTS])
 {
-    struct piece *parts = count <= FEW_PARTS ? few : reallocate(NULL, (size_t)count, sizeof *parts);
+    struct piece *parts = count <= FEW_PARTS ? few : borrow((size_t)count, sizeof *parts);
     return (struct sequence){.parts = parts, .next = parts};
 }
 
@@ -165,7 +165,7 @@ static ALWAYS_INLINE void join_blocks(struct layout *layout, int64_t count, cons
         sequence_add(&sequence, (struct piece){piece.offset + block->displacement, piece.bytes, piece.shape});
     }
     layout->piece = piece_join(sequence, layout->size, layout->true_extent, &layout->shapes);
-    if (sequence.parts != few) free(sequence.parts);
+    if (sequence.parts != few) give_back(sequence.parts);
 }
 
 struct layout *layout_of_blocks(int64_t count, const struct layout_block *blocks)
@@ -250,7 +250,7 @@ static struct layout *indexed_plainly(const struct layout_index *index, struct l
         layout->piece = piece_join(sequence, size, layout->true_extent, &layout->shapes);
         layout->piece.offset += old->piece.offset;
     }
-    if (sequence.parts != few) free(sequence.parts);
+    if (sequence.parts != few) give_back(sequence.parts);
     return layout ? finish(layout) : NULL;
 }
 
@@ -264,7 +264,7 @@ static bool has_single_elements(const struct layout_index *index)
 struct layout *layout_indexed(const struct layout_index *index, struct layout *old)
 {
     if (old->size && (old->dense || has_single_elements(index))) return indexed_plainly(index, old);
-    struct layout_block *blocks = reallocate(NULL, (size_t)index->count, sizeof *blocks);
+    struct layout_block *blocks = borrow((size_t)index->count, sizeof *blocks);
     bool overflows = false;
     for (int64_t i = 0; i < index->count; i++) {
         blocks[i] = (struct layout_block){.length = index->lengths[index->one_length ? 0 : i], .layout = old};
@@ -273,7 +273,7 @@ struct layout *layout_indexed(const struct layout_index *index, struct layout *o
                 __builtin_mul_overflow(index->displacements[i], index->unit, &blocks[i].displacement);
     }
     struct layout *layout = overflows ? NULL : layout_of_blocks(index->count, blocks);
-    free(blocks);
+    give_back(blocks);
     return layout;
 }
 

@@ -1,6 +1,6 @@
 // An array that lasts for one call: on the stack unless it is long.
 #pragma once
-#include "base/memory.h"
+#include "base/borrow.h"
 
 struct scratch {
     void *heap;
@@ -19,10 +19,10 @@ struct scratch {
 static inline void *scratch_take(struct scratch *scratch, int64_t count)
 {
     if (likely(count <= (int64_t)LENGTH(scratch->local))) return scratch->local;
-    return scratch->heap = reallocate(NULL, (size_t)count, sizeof *scratch->local);
+    return scratch->heap = borrow((size_t)count, sizeof *scratch->local);
 }
 
 static inline void scratch_release(struct scratch *scratch)
 {
-    if (unlikely(scratch->heap)) free(scratch->heap);
+    if (unlikely(scratch->heap)) give_back(scratch->heap);
 }
