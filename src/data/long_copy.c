@@ -6,7 +6,8 @@
 #endif
 
 enum { BY_STRING, BY_STREAMING, BY_VECTORS, BY_ONE_STRING, WAY_COUNT, BY_ONE_STREAM = WAY_COUNT };
-enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE, SOUNDED = UNSLICED / 2 };
+enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE };
+enum { SOUNDED_PART = 32 << 10, SOUNDED = 2 * BY_ONE_STRING * SOUNDED_PART }; // less than UNSLICED
 
 // The C library gives up the string instruction past a length that it takes from the cache's size, and then
 // fetches every line that it is about to overwrite.
@@ -36,19 +37,20 @@ static ALWAYS_INLINE void copy_by(int way, char *to, const char *from, size_t by
         (way == BY_VECTORS ? reduction_kernels->copy : reduction_kernels->stream)(to, from, bytes);
 }
 
-// Copies SOUNDED bytes. The string is much the slower only if the target is in a distant cache or in none,
-// and then its next reader loses nothing by streaming.
-static bool streaming_is_much_faster(char *to, const char *from)
+// Copies SOUNDED bytes. Only a great lead counts, since a way also changes what the next reader pays. But
+// streaming has one only if the target is in a distant cache or in none, and then that reader loses nothing.
+static int sound(char *to, const char *from)
 {
-    int64_t least[] = {[BY_STRING] = INT64_MAX, [BY_STREAMING] = INT64_MAX};
-    for (size_t at = 0, part = SOUNDED / 4; at < SOUNDED; at += part) {
-        int way = at / part % 2 ? BY_STREAMING : BY_STRING;
+    int64_t least[BY_ONE_STRING];
+    for (size_t i = 0; i < SOUNDED / SOUNDED_PART; i++) {
+        int way = (int)(i % LENGTH(least));
         int64_t began = clock_now();
-        copy_by(way, to + at, from + at, part);
+        copy_by(way, to + i * SOUNDED_PART, from + i * SOUNDED_PART, SOUNDED_PART);
         int64_t time = clock_now() - began;
-        least[way] = MIN(least[way], time);
+        if (i < LENGTH(least) || time < least[way]) least[way] = time;
     }
-    return 3 * least[BY_STREAMING] < 2 * least[BY_STRING];
+    int best = 3 * least[BY_VECTORS] < 2 * least[BY_STRING] ? BY_VECTORS : BY_STRING;
+    return 3 * least[BY_STREAMING] < 2 * MIN(least[BY_STRING], least[BY_VECTORS]) ? BY_STREAMING : best;
 }
 
 // A trial takes more copies than many programs make, so the second of a class begins with a sounding. The
@@ -61,7 +63,8 @@ static COLD size_t meet_class(struct copy_habit *habit, char *to, const char *fr
     habit->classes_met |= bit;
     habit->way = BY_STRING;
     if (!second) return 0;
-    if (streaming_is_much_faster(to, from)) trial_begin_with(trial, BY_STREAMING, bytes);
+    int best = sound(to, from);
+    if (best != BY_STRING) trial_begin_with(trial, best, bytes);
     habit->way = trial_turn(trial, WAY_COUNT, bytes);
     return SOUNDED;
 }
