@@ -1,5 +1,5 @@
 // The floors of messages and collectives.
-#include "floor.h"
+#include "copy.h"
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -14,6 +14,7 @@ static struct {
 } * shared;
 
 static size_t longest_piece;
+static bool streams_slots;
 static char *source, *target;
 
 static void flag_round_trip(void)
@@ -37,7 +38,8 @@ static void pipe_through(const char *out, char *in, const char *operand, size_t 
         size_t at = end > piece ? roundup(end - piece, LINE) : 0;
         if (out) {
             await(&shared->drained[me], MAX(slots_free_at, written + 1 - SLOTS));
-            memcpy(shared->pipe[(me + turn) % 2][slot % SLOTS], out + at, end - at);
+            copy(shared->pipe[(me + turn) % 2][slot % SLOTS], out + at, end - at,
+                 streams_slots ? BY_STREAMING : BY_LIBRARY);
             post(&shared->filled[me], ++written);
         }
         if (in) {
@@ -190,7 +192,7 @@ static const struct way {
     {0},
 };
 
-// With the better of two lengths of piece.
+// With the best of long pieces, short ones, and long ones that go through memory.
 static void measure(const struct way *way)
 {
     size_t messages = way->windows ? way->windows * window_of(bytes) : 1;
@@ -198,11 +200,14 @@ static void measure(const struct way *way)
     move = way->move;
     longest_piece = 128 << 10;
     double time = time_step(way->step, messages * bytes);
+    streams_slots = move == pipe_from && messages * bytes >= longest_piece / 4;
+    double through_memory = streams_slots ? time_step(way->step, messages * bytes) : time;
+    streams_slots = false;
     longest_piece /= 4;
     double in_short_pieces = move == pipe_from && messages * bytes > longest_piece / 4
                                  ? time_step(way->step, messages * bytes)
                                  : time;
-    time = MIN(time, in_short_pieces);
+    time = MIN(time, MIN(through_memory, in_short_pieces));
     if (move != split_from || !shared->cannot_attach)
         say(way->name, time / (double)messages);
     else if (!me)

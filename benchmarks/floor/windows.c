@@ -1,17 +1,12 @@
 // The floors of one-sided calls and of files.
+#include "copy.h"
 #include "data.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
-typedef double line __attribute__((vector_size(LINE), may_alias));
-
-enum { BY_LIBRARY, BY_VECTORS, BY_STRING, BY_STREAMING, COPIES };
 enum { FILE_PIECE = 256 }; // as in weft-bench
 
 static char *windows[2], *own_window; // shared, and private
@@ -26,32 +21,6 @@ static void write_round(void *block)
 static void check_round(const void *block)
 {
     if (lines_compare(block, bytes, round_number)) stop("a window's word is wrong");
-}
-
-// In whole lines, unless the library does it.
-static inline void copy(void *to, const void *from, size_t length, int way)
-{
-    if (way == BY_LIBRARY) {
-        memcpy(to, from, length);
-#ifdef __x86_64__
-    } else if (way == BY_STRING) {
-        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
-    } else if (way == BY_STREAMING) {
-#ifdef __AVX512F__
-        for (size_t i = 0; i < howmany(length, 64); i++)
-            _mm512_stream_si512((__m512i *)to + i, ((__m512i *)from)[i]);
-#else
-        for (size_t i = 0; i < howmany(length, 16); i++)
-            _mm_stream_si128((__m128i *)to + i, ((__m128i *)from)[i]);
-#endif
-        _mm_sfence();
-#endif
-    } else {
-        for (size_t i = 0; i < howmany(length, LINE); i++) {
-            ((line *)to)[i] = ((const line *)from)[i];
-            __asm__(""); // or the compiler turns the loop back into a call
-        }
-    }
 }
 
 // With `backwards`, it begins with the block that was written last, and ends with the one to be read first.

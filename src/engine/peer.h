@@ -66,11 +66,18 @@ static ALWAYS_INLINE void peer_commit(struct peer *peer, bool local, uint32_t la
         to->transport->commit(to, label, bytes);
 }
 
+// NULL unless it is `local`.
+static ALWAYS_INLINE struct channel *peer_channel(const struct peer *peer, bool local)
+{
+    return local ? channel_of(peer->endpoint) : NULL;
+}
+
 // Returns the message's length. The envelope is written last, since a reader may be polling its line.
-static ALWAYS_INLINE size_t write_eager(char *message, const struct envelope *to, const struct span *data)
+static ALWAYS_INLINE size_t write_eager(struct channel *channel, char *message, const struct envelope *to,
+                                        const struct span *data)
 {
     size_t offset = wire_eager_offset(data->bytes);
-    span_pack(data, 0, data->bytes, message + offset);
+    pack_for(channel, data, 0, data->bytes, message + offset);
     *(struct wire_envelope *)message = (struct wire_envelope){to->context, to->tag};
     return offset + data->bytes;
 }
@@ -99,7 +106,8 @@ static ALWAYS_INLINE bool send_eager(struct peer *peer, bool local, const struct
         return true;
     char *message = peer_reserve(peer, local, wire_eager_offset(data.bytes) + data.bytes);
     if (unlikely(!message)) return false;
-    peer_commit(peer, local, wire_label(WIRE_EAGER, to->note), write_eager(message, to, &data));
+    peer_commit(peer, local, wire_label(WIRE_EAGER, to->note),
+                write_eager(peer_channel(peer, local), message, to, &data));
     return true;
 }
 

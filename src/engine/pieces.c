@@ -37,7 +37,7 @@ static bool send_piece(struct peer *peer, uint32_t label, struct wire_first firs
         return true;
     char *message = peer_reserve(peer, peer->local, WIRE_LONG_OFFSET + bytes);
     if (!message) return false;
-    span_pack(data, *at, bytes, message + WIRE_LONG_OFFSET);
+    pack_for(peer_channel(peer, peer->local), data, *at, bytes, message + WIRE_LONG_OFFSET);
     *(struct trickle_head *)message = (struct trickle_head){.first = first, .chunk = bytes};
     peer_commit(peer, peer->local, label, WIRE_LONG_OFFSET + bytes);
     return true;

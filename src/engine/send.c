@@ -27,7 +27,7 @@ _Static_assert((int)ONE_LINE <= DRAFT_BYTES, "one test of the length serves both
 
 static ALWAYS_INLINE bool send_draft(const struct peer *peer, const struct envelope *to, struct span data)
 {
-    size_t bytes = write_eager(peer->draft, to, &data);
+    size_t bytes = write_eager(NULL, peer->draft, to, &data);
     return engine.network->send_draft(peer->endpoint, wire_label(WIRE_EAGER, to->note), bytes);
 }
 

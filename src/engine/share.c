@@ -25,7 +25,7 @@ bool shared_sends_advance(void)
         if (!message) return false;
         for (int i = 0; unlikely(profiling) && i < send->count; i++)
             count_traffic(peer_of(send->processes[i])->endpoint, send->data.bytes);
-        size_t bytes = write_eager(message, &send->envelope, &send->data);
+        size_t bytes = write_eager(NULL, message, &send->envelope, &send->data);
         board_commit(readers, send->count, wire_label(WIRE_EAGER, send->envelope.note), bytes);
     }
     list_remove(&send->link);

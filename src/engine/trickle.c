@@ -24,7 +24,7 @@ bool trickle_send(struct channel *channel, uint32_t label, const struct trickle_
         length = chunk_length(left, wanted, marks);
         left -= length;
         if (left) atomic_store_explicit(&mark->length, 0, memory_order_relaxed);
-        span_pack(data, at + left, length, chunk);
+        pack_for(channel, data, at + left, length, chunk);
         chunk += roundup(length, CACHE_LINE);
         if (left + length < bytes) {
             atomic_store_explicit(&mark[-1].length, length, memory_order_release);

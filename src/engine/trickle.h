@@ -20,6 +20,16 @@ struct trickle_head {
     size_t chunk; // the first one's length
 };
 
+// Into the message that is reserved on the channel; or, for NULL, into any other.
+static ALWAYS_INLINE void pack_for(struct channel *channel, const struct span *data, size_t at, size_t bytes,
+                                   char *to)
+{
+    if (bytes > LONGEST_CLAIMED && channel && channel->filling && !data->layout)
+        filling_copy(channel->filling, to, data->base + at, bytes);
+    else
+        span_pack(data, at, bytes, to);
+}
+
 // When messages go both ways, or trays are still on their way back, the reader has enough to do. Where ranks
 // wait for cores, it could spin for a writer that is not running.
 static inline bool trickle_pays(struct channel *channel, size_t bytes)

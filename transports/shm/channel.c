@@ -66,6 +66,7 @@ static void prepare_for_stream(struct channel *channel, size_t bytes, bool in_bu
         channel->populated = true;
     }
     if (!in_burst || length_class >= STREAM_CLASSES) return;
+    if (bytes > LONGEST_CLAIMED && filling_streams(&channel->ring_filling)) return;
     if (trial_turn(&channel->streams[length_class], WAYS, TURN_WEIGHT) == WIPING)
         wipe_ahead(channel, bytes);
     else if (bytes <= LONGEST_CLAIMED)
@@ -79,16 +80,22 @@ ALWAYS_INLINE void channel_commit_lines(struct channel *channel, uint32_t label,
     if (in_burst) claim_ahead(channel, bytes);
 }
 
+static void *reserve_trays(struct channel *channel, unsigned first)
+{
+    channel->filling = channel->trays.lent >> first & 1 ? &channel->tray_filling : NULL;
+    return tray_message(&channel->trays, first);
+}
+
 // With no tray to hand, the ring takes what it can.
 void *channel_reserve_long(struct channel *channel, size_t bytes)
 {
     channel->on_trays = channel_takes_tray(channel, bytes);
     if (channel->on_trays) {
-        struct trays *trays = &channel->trays;
         return ring_reserve(channel, sizeof(struct tray_notice))
-                   ? tray_message(trays, trays_choose(trays, bytes))
+                   ? reserve_trays(channel, trays_choose(&channel->trays, bytes))
                    : NULL;
     }
+    channel->filling = &channel->ring_filling;
     if (bytes <= node.ring_message_limit) return ring_reserve(channel, bytes);
     channel->stalled = true;
     return NULL;
@@ -99,7 +106,7 @@ void *channel_reserve_row(struct channel *channel, int length)
     const struct trays *trays = &channel->trays;
     channel->on_trays = length;
     return ring_reserve(channel, sizeof(struct tray_notice))
-               ? tray_message(trays, trays->held[trays->count - 1])
+               ? reserve_trays(channel, trays->held[trays->count - 1])
                : NULL;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/trial.h"
+#include "transports/shm/filling.h"
 #include "transports/shm/trays.h"
 
 struct ring_end {
@@ -36,6 +37,8 @@ struct channel {
     struct trays trays;
     struct rhythm *rhythms; // NULL until one is needed
     struct trial streams[STREAM_CLASSES];
+    struct filling ring_filling, tray_filling;
+    struct filling *filling; // for the long message that is reserved; NULL if this rank read its lines last
 };
 
 // What the ring carries for a message on a tray or, from TRAY_COUNT on, on one of the sender's boards.

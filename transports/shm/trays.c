@@ -20,6 +20,7 @@ int trays_collect(struct trays *trays)
         trays->held[0] = __builtin_ctz(fresh);
         trays->count++;
     }
+    trays->lent |= word ^ trays->collected;
     trays->collected = word;
     return trays->count;
 }
@@ -74,6 +75,7 @@ int trays_choose_row(struct trays *trays, int wanted)
 void trays_keep(struct trays *trays, unsigned first, int length, size_t bytes)
 {
     trays->read_bytes[first] = bytes;
+    trays->lent &= ~(((1U << length) - 1) << first);
     hold_row(trays, first, length);
     trays->unanswered = 0;
     trays_collect(trays);

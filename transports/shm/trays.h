@@ -9,6 +9,7 @@ struct trays {
     atomic_uint *handed_back; // a bit for each tray, flipped each time
     const atomic_uint *handed_back_to_us;
     unsigned collected; // that word, as last seen
+    unsigned lent;      // a bit for each that the peer has read since this rank did
     int count;
     unsigned unanswered; // long messages sent since a tray last brought one
     unsigned filled;     // until they are populated

@@ -1,0 +1,69 @@
+#include "transports/shm/filling.h"
+#include "base/clock.h"
+#include "data/reduction.h"
+#include <string.h>
+
+enum {
+    LAP = 2 << 20, // plain copies show their usual cost once they have been over all the trays, or the ring
+    SAMPLE = 96 << 10, // a short copy's stores end only during the next
+    WINS_NEEDED = 3,
+    MOST_WINS = 5,
+    MOST_LOSSES = 7,
+};
+
+static void begin_stage(struct filling *filling, enum filling_stage stage, int64_t bytes)
+{
+    filling->stage = stage;
+    filling->rest = bytes;
+    filling->spent = 0;
+}
+
+static void judge(struct filling *filling, float streaming_cost)
+{
+    const float lead = 1.25F; // since the reader also pays for streaming
+    if (filling->plain_cost <= lead * streaming_cost) {
+        filling->wins = 0;
+        filling->losses += filling->losses < MOST_LOSSES;
+        begin_stage(filling, FILLING_PLAIN, LAP / 8 << filling->losses);
+        return;
+    }
+    filling->wins += filling->wins < MOST_WINS;
+    if (filling->wins < WINS_NEEDED) {
+        begin_stage(filling, FILLING_PLAIN, SAMPLE);
+        return;
+    }
+    filling->losses = 0;
+    begin_stage(filling, FILLING_STREAM, 2 * LAP << filling->wins);
+}
+
+static NO_INLINE void end_stage(struct filling *filling)
+{
+    float cost = filling->spent / (float)(SAMPLE - filling->rest);
+    switch (filling->stage) {
+    case FILLING_PLAIN: begin_stage(filling, FILLING_TIMED_PLAIN, SAMPLE); break;
+    case FILLING_TIMED_PLAIN:
+        filling->plain_cost = cost;
+        begin_stage(filling, FILLING_TIMED_STREAM, SAMPLE);
+        break;
+    case FILLING_TIMED_STREAM: judge(filling, cost); break;
+    default: begin_stage(filling, FILLING_PLAIN, LAP);
+    }
+}
+
+void filling_count(struct filling *filling, size_t bytes, int64_t nanoseconds)
+{
+    filling->spent += (float)nanoseconds;
+    filling->rest -= (int64_t)bytes;
+    if (unlikely(filling->rest <= 0)) end_stage(filling);
+}
+
+void filling_copy(struct filling *filling, char *to, const char *from, size_t bytes)
+{
+    bool timed = filling->stage == FILLING_TIMED_PLAIN || filling->stage == FILLING_TIMED_STREAM;
+    int64_t began = unlikely(timed) ? clock_now() : 0;
+    if (filling_streams(filling))
+        reduction_kernels->stream(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
+    filling_count(filling, bytes, unlikely(timed) ? clock_now() - began : 0);
+}
