@@ -26,15 +26,16 @@ static COLD void begin(struct length_class *class, const struct length_class *sh
 bool direct_copy_wins(size_t bytes, bool in_heap, bool alone)
 {
     enum { AMPLE_TRAY = 32 << 10, BYTES_A_TURN_OF_REST = 32 << 10 };
-    static struct length_class kinds[2][2][64]; // in the heap or not, and in a flood or not
-    static bool in_flood;
+    // A flood overflows the caches, and an exchange has no second core to share the copy. Either can turn the
+    // result round.
+    static enum { SINGLE, EXCHANGE, FLOOD, PATTERNS } pattern;
+    static struct length_class kinds[2][PATTERNS][64];
     if (settings.shm_cross_memory != CROSS_MEMORY_AUTO) return true;
     // Times say little where ranks wait for cores. There the trays do well, unless filling them takes many
     // turns.
     if (engine.crowded) return node.tray_bytes < AMPLE_TRAY;
-    // A flood overflows the caches, which can turn the result round.
-    if (alone) in_flood = engine.posted.count;
-    struct length_class *classes = kinds[in_heap][in_flood], *class = &classes[63 - __builtin_clzl(bytes)];
+    if (alone) pattern = engine.posted.count ? FLOOD : engine.offers_open ? EXCHANGE : SINGLE;
+    struct length_class *classes = kinds[in_heap][pattern], *class = &classes[63 - __builtin_clzl(bytes)];
     // The kernel's copy can be much the slower, so the more that a trial of it costs, the later it comes.
     if (unlikely(!class->begun)) begin(class, classes, in_heap ? 0 : bytes / BYTES_A_TURN_OF_REST);
     // A pipeline that never runs dry must not stay on a way that was only being tried.
