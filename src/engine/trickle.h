@@ -24,7 +24,9 @@ struct trickle_head {
 static ALWAYS_INLINE void pack_for(struct channel *channel, const struct span *data, size_t at, size_t bytes,
                                    char *to)
 {
-    if (bytes > LONGEST_CLAIMED && channel && channel->filling && !data->layout)
+    // Contiguous data is given the layout of bytes to keep it from a direct copy.
+    if (bytes > LONGEST_CLAIMED && channel && channel->filling &&
+        (!data->layout || data->layout == &element_layouts[ELEMENT_BYTE]))
         filling_copy(channel->filling, to, data->base + at, bytes);
     else
         span_pack(data, at, bytes, to);
