@@ -87,6 +87,7 @@ static bool plan_rest(void)
 {
     enum { BYTES_A_NANOSECOND = 10 };
     size_t bytes = engine.long_arrival * MAX(engine.posted.count + offers_taken(), 1);
+    engine.long_arrival = 0;
     int64_t rest = (int64_t)MIN(bytes / BYTES_A_NANOSECOND, SHORTEST_PERIOD);
     if (rest <= ALARM_DELAY || !helper.may_rest || engine.offers_open) return false;
     helper.may_rest = false;
