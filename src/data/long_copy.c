@@ -37,8 +37,13 @@ static ALWAYS_INLINE void copy_by(int way, char *to, const char *from, size_t by
         (way == BY_VECTORS ? reduction_kernels->copy : reduction_kernels->stream)(to, from, bytes);
 }
 
-// Copies SOUNDED bytes. Only a great lead counts, since a way also changes what the next reader pays. But
-// streaming has one only if the target is in a distant cache or in none, and then that reader loses nothing.
+// A way also changes what the next reader pays, so it takes a lead such as only a distant cache gives.
+static bool is_far_ahead(int64_t time, int64_t others)
+{
+    return 3 * time < 2 * others;
+}
+
+// Copies SOUNDED bytes.
 static int sound(char *to, const char *from)
 {
     int64_t least[BY_ONE_STRING];
@@ -49,21 +54,20 @@ static int sound(char *to, const char *from)
         int64_t time = clock_now() - began;
         if (i < LENGTH(least) || time < least[way]) least[way] = time;
     }
-    int best = 3 * least[BY_VECTORS] < 2 * least[BY_STRING] ? BY_VECTORS : BY_STRING;
-    return 3 * least[BY_STREAMING] < 2 * MIN(least[BY_STRING], least[BY_VECTORS]) ? BY_STREAMING : best;
+    if (is_far_ahead(least[BY_STREAMING], MIN(least[BY_STRING], least[BY_VECTORS]))) return BY_STREAMING;
+    return is_far_ahead(least[BY_VECTORS], least[BY_STRING]) ? BY_VECTORS : BY_STRING;
 }
 
-// A trial takes more copies than many programs make, so the second of a class begins with a sounding. The
-// first pays for page faults. Returns how much has been copied.
+// A trial takes more copies than many programs make, so a class begins with soundings. Its first copy pays
+// for page faults, and its second may find the caches cold. Returns how much has been copied, at the end.
 static COLD size_t meet_class(struct copy_habit *habit, char *to, const char *from, size_t bytes)
 {
     struct trial *trial = habit_trial(habit, bytes);
-    unsigned bit = 1U << (trial - habit->trials);
-    bool second = habit->classes_met & bit;
-    habit->classes_met |= bit;
+    uint8_t *met = &habit->copies_met[trial - habit->trials];
     habit->way = BY_STRING;
-    if (!second) return 0;
-    int best = sound(to, from);
+    if (++*met == 1) return 0;
+    int best = sound(to + bytes - SOUNDED, from + bytes - SOUNDED);
+    if (best != BY_STRING && *met == 2) return SOUNDED;
     if (best != BY_STRING) trial_begin_with(trial, best, bytes);
     habit->way = trial_turn(trial, WAY_COUNT, bytes);
     return SOUNDED;
@@ -105,7 +109,7 @@ void copy_long(struct copy_habit *habit, char *restrict to, const char *restrict
     habit->in_parts = goes_on;
     habit->run_end = to + bytes;
     habit->run_bytes += bytes;
-    to += copied, from += copied, bytes -= copied;
+    bytes -= copied;
     int way = habit->way;
     for (size_t at; unlikely(bytes > UNSLICED) && way < BY_ONE_STRING; bytes = at) {
         at = (bytes / SLICE - 1) * SLICE;

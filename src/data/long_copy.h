@@ -11,8 +11,8 @@ struct copy_habit {
     const char *run_end; // of the target of the last copy
     size_t run_bytes;    // of it, and those that led up to it
     int way;
-    bool in_parts;        // there were some
-    uint16_t classes_met; // one bit for each
+    bool in_parts;                           // there were some
+    uint8_t copies_met[COPY_LENGTH_CLASSES]; // before each trial began
     struct trial trials[COPY_LENGTH_CLASSES];
 };
 

@@ -59,7 +59,7 @@ static void every_way_copies_exactly_in_every_instruction_set(void **state)
     assert_true(settings.simd > 1);
 }
 
-// The second begins with a sounding.
+// Some begin with a sounding.
 static void the_first_copies_of_a_length_are_exact(void **state)
 {
     (void)state;
