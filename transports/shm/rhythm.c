@@ -25,14 +25,18 @@ static void learn(struct rhythm *rhythm, unsigned delayed, unsigned waited)
 }
 
 // A message comes in the ring if the like did before, or else on the tray that its writer read last. So its
-// lines can cross together with the word that announces it. It must be inlined: gcc drops a call that only
-// prefetches.
-static ALWAYS_INLINE void fetch_likely_lines(const struct channel *channel, size_t bytes)
+// lines can cross together with the word that announces it. Says whether that word was there first, since a
+// look behind the fetches is late, and would hide that they came too soon. So would more fetches than a core
+// can have under way.
+static ALWAYS_INLINE bool fetch_likely_lines(const struct channel *channel, size_t bytes)
 {
+    enum { MOST_FETCHED = 20 * CACHE_LINE };
+    bool has_come = ring_peek(&channel->in);
     const char *message = channel->in.guess > FEW_LINES
                               ? (const char *)(channel->in.word + 1)
                               : tray_message(&channel->trays, channel->trays.sent[channel->crossed]);
-    prefetch_lines(message, bytes + ONE_LINE);
+    prefetch_lines(message, MIN(bytes + ONE_LINE, MOST_FETCHED));
+    return has_come;
 }
 
 static void look_when_due(struct channel *channel, struct rhythm *rhythm, size_t bytes)
@@ -42,8 +46,9 @@ static void look_when_due(struct channel *channel, struct rhythm *rhythm, size_t
     // The peer has read this rank's last message by now, and is about to wait in its turn.
     channel->claims_late = delayed && !channel->crossed;
     if (channel->claims_late) ring_claim(&channel->out, false);
-    if ((delayed || channel->crossed) && bytes > FEW_LINES - ONE_LINE && bytes <= LONGEST_FORESEEN)
-        fetch_likely_lines(channel, bytes);
+    // From 2 KiB, an exchange fetches during its own copy; see local_copy.c.
+    bool foreseen = channel->crossed ? bytes < 2 << 10 : delayed && bytes <= LONGEST_FORESEEN;
+    if (foreseen && bytes > FEW_LINES - ONE_LINE) waited += !fetch_likely_lines(channel, bytes);
     for (; !channel_look(channel) && waited < MOST_SPINS; waited++) cpu_relax();
     learn(rhythm, delayed, waited);
 }
