@@ -25,12 +25,16 @@ static bool is_hopeless(const struct trial *trial, int lap)
            MIN(trial->costs[0], trial->costs[1]) > 1.3F * trial->to_beat;
 }
 
-static void record(struct trial *trial, int lap, float cost)
+static void record(struct trial *trial, int way_count, int lap, float cost)
 {
     const float margin = 0.95F;
     int way = lap / LAPS_EACH;
     trial->costs[lap % LAPS_EACH] = cost;
     if ((lap + 1) % LAPS_EACH || is_hopeless(trial, lap)) return;
+    if (way == way_count) {
+        if (least_cost(trial->costs) * margin <= trial->to_beat) trial->best = 0;
+        return;
+    }
     if (way && typical_cost(trial->costs) >= trial->to_beat) return;
     trial->best = (uint8_t)way;
     trial->to_beat = way ? typical_cost(trial->costs) : least_cost(trial->costs) * margin;
@@ -50,14 +54,16 @@ int trial_try(struct trial *trial, int way_count, size_t bytes, int64_t now)
         return 0;
     }
     int lap = trial->lap++, laps = 1;
-    if (lap) record(trial, lap - 1, (float)(now - trial->started) / (float)trial->bytes);
+    if (lap) record(trial, way_count, lap - 1, (float)(now - trial->started) / (float)trial->bytes);
     trial->started = now;
     trial->bytes = bytes;
-    trial->way = is_hopeless(trial, lap) ? trial->best : (uint8_t)(lap / LAPS_EACH);
-    if (lap == way_count * LAPS_EACH) {
+    trial->way = is_hopeless(trial, lap) ? trial->best : (uint8_t)(lap / LAPS_EACH % way_count);
+    // Way 0 may have had a bad spell, so before another takes over from it, it gets its laps again.
+    int extra_laps = lap - way_count * LAPS_EACH;
+    if (extra_laps == LAPS_EACH || (!extra_laps && (!trial->best || trial->best == trial->last_best))) {
         trial->lap = 0;
-        trial->way = trial->best;
-        laps = FIRST_REST << 2 * trial->count;
+        trial->way = trial->last_best = trial->best;
+        laps = (FIRST_REST << 2 * trial->count) - extra_laps;
         trial->count += trial->count < (trial->restless ? 1 : GROWTHS);
     }
     trial->rest = ((uint32_t)laps << MAX(LAP_BITS - (63 - __builtin_clzl(bytes)), 0)) - 1;

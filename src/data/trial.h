@@ -15,7 +15,7 @@ enum { COSTLY_TURN = 4 << 20 };
 // For jobs of about one length. Starts as all zero.
 struct trial {
     uint32_t rest; // turns before the clock is next read
-    uint8_t way, best, lap, count;
+    uint8_t way, best, last_best, lap, count;
     bool restless;                   // may be set where trials are cheap, so that they stay frequent
     bool costly;                     // may be set where a turn is much of the program's work
     float to_beat, costs[LAPS_EACH]; // in nanoseconds, for each byte of one turn

@@ -138,6 +138,14 @@ static void a_slow_start_does_not_unseat_the_first_way(void **state)
     assert_in_range(run(&race, 60, (int64_t[]){100, 250, 250}, 0), 60 - 2 * LAPS_EACH, 60);
 }
 
+static void a_bad_spell_does_not_unseat_the_first_way(void **state)
+{
+    (void)state;
+    struct race race = {0};
+    run(&race, LAPS_EACH, (int64_t[]){900, 900, 900}, 0);
+    assert_in_range(run(&race, 60, (int64_t[]){100, 250, 250}, 0), 60 - 2 * LAPS_EACH, 60);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +155,7 @@ int main(void)
         cmocka_unit_test(the_fastest_way_gets_nearly_all_turns_even_when_it_changes),
         cmocka_unit_test(a_near_tie_goes_to_the_first_way),
         cmocka_unit_test(a_slow_start_does_not_unseat_the_first_way),
+        cmocka_unit_test(a_bad_spell_does_not_unseat_the_first_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
