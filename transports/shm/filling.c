@@ -1,6 +1,7 @@
 #include "transports/shm/filling.h"
 #include "base/clock.h"
 #include "data/reduction.h"
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -65,5 +66,7 @@ void filling_copy(struct filling *filling, char *to, const char *from, size_t by
         reduction_kernels->stream(to, from, bytes);
     else
         memcpy(to, from, bytes);
+    // Otherwise the wait for a stream's last stores would fall after the reading of the clock.
+    if (unlikely(filling->stage == FILLING_TIMED_STREAM)) atomic_thread_fence(memory_order_seq_cst);
     filling_count(filling, bytes, unlikely(timed) ? clock_now() - began : 0);
 }
