@@ -1,7 +1,7 @@
 #include "engine/local_copy.h"
 #include "engine/peer.h"
 
-enum { LONGEST_AT_ONCE = 512 << 10, PIECE = 64 << 10 };
+enum { LONGEST_AT_ONCE = 512 << 10, PIECE = 128 << 10 }; // in step with a message's pieces
 
 bool local_copy_suits(const struct span *target, const struct span *source)
 {
