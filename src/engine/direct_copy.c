@@ -34,7 +34,7 @@ bool direct_copy_wins(size_t bytes, bool in_heap, bool alone)
     // Times say little where ranks wait for cores. There the trays do well, unless filling them takes many
     // turns.
     if (engine.crowded) return node.tray_bytes < AMPLE_TRAY;
-    if (alone) pattern = engine.posted.count ? FLOOD : engine.offers_open ? EXCHANGE : SINGLE;
+    if (alone) pattern = engine.posted_bytes >= bytes ? FLOOD : engine.offers_open ? EXCHANGE : SINGLE;
     struct length_class *classes = kinds[in_heap][pattern], *class = &classes[63 - __builtin_clzl(bytes)];
     // The kernel's copy can be much the slower, so the more that a trial of it costs, the later it comes.
     if (unlikely(!class->begun)) begin(class, classes, in_heap ? 0 : bytes / BYTES_A_TURN_OF_REST);

@@ -86,7 +86,8 @@ static bool has_unfinished_work(void)
 static bool plan_rest(void)
 {
     enum { BYTES_A_NANOSECOND = 10 };
-    size_t bytes = engine.long_arrival * MAX(engine.posted.count + offers_taken(), 1);
+    if (!engine.long_arrival) return false;
+    size_t bytes = engine.long_arrival * MAX(offers_taken(), 1) + engine.posted_bytes;
     engine.long_arrival = 0;
     int64_t rest = (int64_t)MIN(bytes / BYTES_A_NANOSECOND, SHORTEST_PERIOD);
     if (rest <= ALARM_DELAY || !helper.may_rest || engine.offers_open) return false;
@@ -145,11 +146,12 @@ static bool sleep_on(struct pollfd *descriptors, int count, int64_t nanoseconds)
     return true;
 }
 
-static bool take_rest(void)
+// The bell would end it at once, since the sender is waiting. The alarm must, for what the network holds back.
+static bool take_rest(struct pollfd *descriptors)
 {
     if (!helper.rest) return false;
-    struct timespec time = clock_timespec(helper.rest);
-    nanosleep(&time, NULL);
+    descriptors[BELL].revents = 0;
+    if (!helper.reminding) sleep_on(descriptors, ALARM + 1, helper.rest);
     helper.rest = 0;
     return true;
 }
@@ -163,7 +165,7 @@ static void *helper_main(void *unused)
         [BELL] = {.fd = node.helper_bell.number, .events = POLLIN}};
     int64_t period = SHORTEST_PERIOD;
     for (int armed = 0; !helper.stopping;) {
-        bool woken = take_rest() || sleep_on(descriptors, OWN_DESCRIPTORS + armed,
+        bool woken = take_rest(descriptors) || sleep_on(descriptors, OWN_DESCRIPTORS + armed,
                                              helper.reminding ? REMINDER_DELAY : period);
         helper.alarmed = false;
         bool lively = atomic_exchange_explicit(&helper.started_lately, false, memory_order_relaxed) || woken;

@@ -1,5 +1,6 @@
 #include "engine/local_copy.h"
 #include "engine/peer.h"
+#include "transports/shm/rhythm.h"
 
 enum { LONGEST_AT_ONCE = 512 << 10, PIECE = 128 << 10 }; // in step with a message's pieces
 
@@ -22,9 +23,9 @@ static void fetch_expected(const struct channel *channel, size_t bytes)
 // The first part gives the peer's announcement time to cross, and the second its message's opening.
 void local_copy_now(const struct span *target, const struct span *source)
 {
-    enum { SHORTEST_IN_PARTS = 2 << 10, LONGEST_FIRST_PART = 24 << 10 };
+    enum { LONGEST_FIRST_PART = 24 << 10 };
     size_t bytes = source->bytes;
-    const struct peer *peer = bytes >= SHORTEST_IN_PARTS && !engine.crowded ? peer_of_lone_receive() : NULL;
+    const struct peer *peer = bytes >= FETCHED_IN_COPY && !engine.crowded ? peer_of_lone_receive() : NULL;
     if (!peer || source->layout || target->layout) {
         span_copy(target, source);
         return;

@@ -27,8 +27,10 @@ NO_INLINE void posted_add_to_others(struct transfer *receive)
     enum { LONGEST_QUEUE = 256 };
     if (unlikely(engine.lone)) {
         enqueue(engine.lone);
+        engine.posted_bytes += engine.lone->data.bytes;
         engine.lone = NULL;
     }
+    engine.posted_bytes += receive->data.bytes;
     if (engine.posted.count && list_empty(&engine.queued)) {
         receive->order = engine.post_count++;
         enter_in_table(receive);

@@ -26,6 +26,7 @@ static ALWAYS_INLINE void posted_remove(struct transfer *receive)
         engine.lone = NULL;
     } else {
         table_remove(&engine.posted, &receive->entry);
+        engine.posted_bytes -= receive->data.bytes;
         if (unlikely(engine.wild_posted) && pattern_of(&receive->entry.envelope)) engine.wild_posted--;
     }
     receive->stage = STAGE_MOVING;

@@ -20,11 +20,11 @@ static ALWAYS_INLINE size_t receive_accept(struct transfer *receive, size_t leng
     return receive->combine.kernel ? bytes - bytes % receive->combine.unit : bytes;
 }
 
-// For a message whose data is still to come. The helper learns the length of a point-to-point one from the
-// node.
+// For a message whose data is still to come. The helper learns the length of one from the node that the
+// program itself has asked for; Weft's own receives have a sequel.
 static inline size_t receive_accept_long(const struct peer *from, struct transfer *receive, size_t length)
 {
-    if (from->local && !(receive->entry.envelope.context & CONTEXT_EXACT)) engine.long_arrival = length;
+    if (from->local && !receive->completion.then) engine.long_arrival = length;
     return receive_accept(receive, length);
 }
 

@@ -27,7 +27,7 @@ static ALWAYS_INLINE void pack_for(struct channel *channel, const struct span *d
     // Contiguous data is given the layout of bytes to keep it from a direct copy.
     if (bytes > LONGEST_CLAIMED && channel && channel->filling &&
         (!data->layout || data->layout == &element_layouts[ELEMENT_BYTE]))
-        filling_copy(channel->filling, to, data->base + at, bytes);
+        filling_copy(channel->filling, to, data->base + data->offset + at, bytes);
     else
         span_pack(data, at, bytes, to);
 }

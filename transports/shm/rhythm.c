@@ -46,8 +46,7 @@ static void look_when_due(struct channel *channel, struct rhythm *rhythm, size_t
     // The peer has read this rank's last message by now, and is about to wait in its turn.
     channel->claims_late = delayed && !channel->crossed;
     if (channel->claims_late) ring_claim(&channel->out, false);
-    // From 2 KiB, an exchange fetches during its own copy; see local_copy.c.
-    bool foreseen = channel->crossed ? bytes < 2 << 10 : delayed && bytes <= LONGEST_FORESEEN;
+    bool foreseen = channel->crossed ? bytes < FETCHED_IN_COPY : delayed && bytes <= LONGEST_FORESEEN;
     if (foreseen && bytes > FEW_LINES - ONE_LINE) waited += !fetch_likely_lines(channel, bytes);
     for (; !channel_look(channel) && waited < MOST_SPINS; waited++) cpu_relax();
     learn(rhythm, delayed, waited);

@@ -3,6 +3,9 @@
 #pragma once
 #include "transports/shm/shm.h"
 
+// From this length, an exchange fetches its peer's message during its own local copy, and not in the wait.
+enum { FETCHED_IN_COPY = 2 << 10 };
+
 // Before the channel is polled for one message of up to `bytes`. Where a peer's answers take a steady time,
 // this waits that long. It stops doing so if trials show that the program runs faster without.
 void rhythm_await(struct channel *channel, size_t bytes);
