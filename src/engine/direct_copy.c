@@ -1,45 +1,42 @@
 #include "engine/direct_copy.h"
-#include "data/trial.h"
 #include "engine/state.h"
 #include "transports/shm/cross_memory.h"
 
-// For messages of about one length.
-struct length_class {
-    struct trial trial;
-    bool begun, usual; // the trial's way 0
-    bool way;          // of the messages under way
-    uint8_t followers; // how many have gone that way since the first
-};
-
 // A program sends few of its longest messages, so those begin with what has won for shorter ones. The very
 // first trial waits until the pieces' own pages are in.
-static COLD void begin(struct length_class *class, const struct length_class *shortest, uint32_t rest)
+static COLD void begin(struct direct_class *class, const struct direct_class *shortest, uint32_t rest)
 {
     enum { WARM_UP = 12 };
-    const struct length_class *below = class;
+    const struct direct_class *below = class;
     while (below > shortest && !below->begun) below--;
     class->way = class->usual = below->usual != below->trial.best;
     class->trial.rest = below->begun ? rest : WARM_UP;
     class->begun = true;
 }
 
+bool direct_copy_turn(struct direct_habit *habit, size_t bytes, bool in_heap, bool alone)
+{
+    enum { BYTES_A_TURN_OF_REST = 32 << 10 };
+    struct direct_class *class = &habit->classes[63 - __builtin_clzl(bytes)];
+    // The kernel's copy can be much the slower, so the more that a trial of it costs, the later it comes.
+    if (unlikely(!class->begun)) begin(class, habit->classes, in_heap ? 0 : bytes / BYTES_A_TURN_OF_REST);
+    // A pipeline that never runs dry must not stay on a way that was only being tried.
+    if (!alone && ++class->followers < UINT8_MAX) return class->way;
+    class->followers = 0;
+    return class->way = class->usual != trial_turn(&class->trial, 2, bytes);
+}
+
 bool direct_copy_wins(size_t bytes, bool in_heap, bool alone)
 {
-    enum { AMPLE_TRAY = 32 << 10, BYTES_A_TURN_OF_REST = 32 << 10 };
+    enum { AMPLE_TRAY = 32 << 10 };
     // A flood overflows the caches, and an exchange has no second core to share the copy. Either can turn the
     // result round.
     static enum { SINGLE, EXCHANGE, FLOOD, PATTERNS } pattern;
-    static struct length_class kinds[2][PATTERNS][64];
+    static struct direct_habit habits[2][PATTERNS];
     if (settings.shm_cross_memory != CROSS_MEMORY_AUTO) return true;
     // Times say little where ranks wait for cores. There the trays do well, unless filling them takes many
     // turns.
     if (engine.crowded) return node.tray_bytes < AMPLE_TRAY;
     if (alone) pattern = engine.posted_bytes >= bytes ? FLOOD : engine.offers_open ? EXCHANGE : SINGLE;
-    struct length_class *classes = kinds[in_heap][pattern], *class = &classes[63 - __builtin_clzl(bytes)];
-    // The kernel's copy can be much the slower, so the more that a trial of it costs, the later it comes.
-    if (unlikely(!class->begun)) begin(class, classes, in_heap ? 0 : bytes / BYTES_A_TURN_OF_REST);
-    // A pipeline that never runs dry must not stay on a way that was only being tried.
-    if (!alone && ++class->followers < UINT8_MAX) return class->way;
-    class->followers = 0;
-    return class->way = class->usual != trial_turn(&class->trial, 2, bytes);
+    return direct_copy_turn(&habits[in_heap][pattern], bytes, in_heap, alone);
 }

@@ -94,9 +94,9 @@ static ALWAYS_INLINE int perform(struct win *win, int rank, struct errand errand
         return fail(MPI_ERR_RMA_RANGE, "the memory at %p is not attached", (void *)memory.base);
     win->unflushed |= errand.kind == ORDER_GET ? LOADS : STORES;
     if (errand.kind == ORDER_PUT)
-        copy_span(win, HABIT_MAPPED_PUT, memory, operand);
+        copy_span(win, HABIT_PUT, memory, operand);
     else if (errand.kind == ORDER_GET)
-        copy_span(win, HABIT_MAPPED_GET, result, memory);
+        copy_span(win, HABIT_GET, result, memory);
     else
         update_memory(win, win->direct ? &win->guards[rank].updating : NULL, errand.operation, errand.element,
                       memory, operand, result);
@@ -234,7 +234,7 @@ ALWAYS_INLINE int core_put(const void *origin, OPERANDS, TARGET, struct win *win
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rput(origin, PLAIN, win, NULL);
     win->unflushed |= STORES;
-    copy_span(win, HABIT_MAPPED_PUT, memory, span_of_bytes(origin, memory.bytes));
+    copy_span(win, HABIT_PUT, memory, span_of_bytes(origin, memory.bytes));
     return MPI_SUCCESS;
 }
 
@@ -243,7 +243,7 @@ ALWAYS_INLINE int core_get(void *origin, OPERANDS, TARGET, struct win *win)
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rget(origin, PLAIN, win, NULL);
     win->unflushed |= LOADS;
-    copy_span(win, HABIT_MAPPED_GET, span_of_bytes(origin, memory.bytes), memory);
+    copy_span(win, HABIT_GET, span_of_bytes(origin, memory.bytes), memory);
     return MPI_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "data/export.h"
+#include "engine/direct_copy.h"
 #include "mpi/point_to_point.h"
 #include "mpi/rma/order.h"
 #include "mpi/scratch.h"
@@ -126,16 +127,17 @@ static void send_order(struct trip *trip, const struct errand *errand)
 
 void target_await(struct target *target)
 {
-    enum { PROMPT = 50 * MICROSECOND, FIRST_SHUNNING = 16, LONGEST_SHUNNING = 1 << 16 };
+    enum { PROMPT = 50 * MICROSECOND, FIRST_SHUNNING = 1 << 20, LONGEST_SHUNNING = 1 << 30 };
+    size_t bytes = target->bytes_entrusted;
     // A nanosecond a byte is more than the kernel's copy would have taken.
-    int64_t due = target->bytes_entrusted ? clock_now() + PROMPT + (int64_t)target->bytes_entrusted : 0;
+    int64_t due = bytes ? clock_now() + PROMPT + (int64_t)bytes : 0;
     target->bytes_entrusted = 0;
     for (struct patience patience = {0}; target->pending;) engine_wait_turn(&patience);
     if (!due) return;
     if (clock_now() > due)
         target->shunned = target->shunning = MIN(MAX(4 * target->shunning, FIRST_SHUNNING), LONGEST_SHUNNING);
-    else if (target->shunning)
-        target->shunning--;
+    else
+        target->shunning -= MIN(target->shunning, bytes);
 }
 
 static void go_by_order(struct trip *trip, const struct errand *errand)
@@ -178,23 +180,20 @@ static void copy_done(struct completion *completion)
 // Only a flush shows how long that kept the origin waiting; a request does not.
 static bool kernel_wins(struct win *win, struct target *target, const struct errand *errand, bool requested)
 {
-    enum { WAY_COUNT = 2 };
+    static struct direct_habit habits[2][2]; // by whether there is a lock, and whether it is a put
     size_t bytes = errand->memory.bytes;
-    bool puts = errand->kind == ORDER_PUT;
-    enum habit habit = is_locked(win) ? (puts ? HABIT_LOCKED_PUT : HABIT_LOCKED_GET)
-                                      : (puts ? HABIT_UNMAPPED_PUT : HABIT_UNMAPPED_GET);
+    bool locked = is_locked(win);
     if (settings.shm_cross_memory == CROSS_MEMORY_ON) return true;
-    if (is_locked(win) && (requested || !settings.background_progress)) return true;
-    if (is_locked(win) && target->shunned) {
-        target->shunned--;
+    if (locked && (requested || !settings.background_progress)) return true;
+    // Every call takes its turn, so that ranks which serve each other try the same way together.
+    bool wins = direct_copy_turn(&habits[locked][errand->kind == ORDER_PUT], bytes, false, true);
+    if (!locked) return wins;
+    if (target->shunned) {
+        target->shunned -= MIN(target->shunned, bytes);
         return true;
     }
-    struct trial *trial = habit_trial(win_habit(win, habit), MAX(bytes, LONG_COPY));
-    // Until a late trial shows otherwise, a target is not put to so much work unasked.
-    int by_kernel = is_locked(win) && bytes >= COSTLY_TURN ? 0 : 1;
-    if (trial_turn(trial, WAY_COUNT, bytes) == by_kernel) return true;
-    if (is_locked(win)) target->bytes_entrusted += bytes;
-    return false;
+    if (!wins) target->bytes_entrusted += bytes;
+    return wins;
 }
 
 // What is attached to a dynamic window may change at any time, so no key to it could be trusted.

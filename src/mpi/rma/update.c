@@ -15,7 +15,7 @@ static bool streaming_wins(struct win *win, size_t bytes)
 {
     enum { IN_PLACE, STREAMING, WAY_COUNT };
     return bytes >= LONG_COPY &&
-           trial_turn(habit_trial(win_habit(win, HABIT_MAPPED_UPDATE), bytes), WAY_COUNT, bytes) == STREAMING;
+           trial_turn(habit_trial(win_habit(win, HABIT_UPDATE), bytes), WAY_COUNT, bytes) == STREAMING;
 }
 
 // False unless both sides are pairs with padding that a kernel can combine where they lie.

@@ -59,8 +59,8 @@ struct target {
     int pending;              // operations that are not complete at this end
     int loose;                // those of them that touch its memory at no fixed place among the orders
     // For long puts and gets within a node, which go by order only while the target answers promptly.
-    size_t bytes_entrusted;     // by such orders that are pending
-    unsigned shunned, shunning; // how many more are not to try it, and how many that was last time
+    size_t bytes_entrusted;   // by such orders that are pending
+    size_t shunned, shunning; // how many more bytes are not to try it, and how many that was last time
     struct target *next_used;
     struct remote *remote;  // for long puts and gets, or NULL
     struct remote *atomics; // with `adapter_atomics`, once it has been needed
@@ -75,17 +75,8 @@ struct regions {
     void *tree; // of nodes to free()
 };
 
-// Of long operations: how to write mapped memory, and whether to have the kernel copy other memory.
-enum habit {
-    HABIT_MAPPED_GET,
-    HABIT_MAPPED_PUT,
-    HABIT_MAPPED_UPDATE,
-    HABIT_UNMAPPED_GET,
-    HABIT_UNMAPPED_PUT,
-    HABIT_LOCKED_GET, // also unmapped
-    HABIT_LOCKED_PUT,
-    HABIT_COUNT
-};
+// Of long operations in mapped memory.
+enum habit { HABIT_GET, HABIT_PUT, HABIT_UPDATE, HABIT_COUNT };
 
 struct win {
     struct subject subject;
