@@ -61,16 +61,18 @@ def question_of(case: Case) -> Question:
 
 class Floor:
     def __init__(self, program: Path, seconds: float) -> None:
-        self.program, self.seconds, self.works = program, seconds, True
+        self.program, self.seconds = program, seconds
+        self.failed: set[Question] = set()
 
     def answer(self, question: Question) -> Optional[float]:
-        if not question.ways or not self.works:
+        if not question.ways or question in self.failed:
             return None
         try:
             lines = run([self.program, *question.ways, str(question.size)], self.seconds)
         except Failure as failure:
-            say(f"no floor: {failure}")
-            lines, self.works = [], False
+            say(f"no floor by {' or '.join(question.ways)} at {question.size} bytes: {failure}")
+            self.failed.add(question)
+            return None
         times = [float(line.split()[1]) for line in lines if line.endswith(" us")]
         return min(times) / question.operations if times else None
 

@@ -6,11 +6,11 @@
 #include <immintrin.h>
 #endif
 
-typedef double line __attribute__((vector_size(LINE), may_alias));
+typedef double line __attribute__((vector_size(LINE), aligned(1), may_alias));
 
 enum { BY_LIBRARY, BY_VECTORS, BY_STRING, BY_STREAMING, COPIES };
 
-// In whole lines, unless the library does it.
+// In whole lines, unless the library does it. Streaming needs a target that begins with a line.
 static inline void copy(void *to, const void *from, size_t length, int way)
 {
     if (way == BY_LIBRARY) {
@@ -21,10 +21,10 @@ static inline void copy(void *to, const void *from, size_t length, int way)
     } else if (way == BY_STREAMING) {
 #ifdef __AVX512F__
         for (size_t i = 0; i < howmany(length, 64); i++)
-            _mm512_stream_si512((__m512i *)to + i, ((__m512i *)from)[i]);
+            _mm512_stream_si512((__m512i *)to + i, _mm512_loadu_si512((const __m512i *)from + i));
 #else
         for (size_t i = 0; i < howmany(length, 16); i++)
-            _mm_stream_si128((__m128i *)to + i, ((__m128i *)from)[i]);
+            _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
 #endif
         _mm_sfence();
 #endif

@@ -16,3 +16,11 @@ if(VALGRIND)
     set_tests_properties(bench/growth PROPERTIES TIMEOUT 300 LABELS unsanitized
         ENVIRONMENT "BINARIES=${PROJECT_BINARY_DIR}/bin")
 endif()
+
+# For this machine's instructions, as benchmarks/compare builds it. The sizes begin and end inside cache lines.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/benchmarks/floor/*.c)
+add_executable(bench_floor ${sources})
+target_compile_options(bench_floor PRIVATE -march=native)
+add_test(NAME bench/floor COMMAND bench_floor 1001 100003)
+set_tests_properties(bench/floor PROPERTIES TIMEOUT 120 PROCESSORS 2 LABELS unsanitized
+    SKIP_REGULAR_EXPRESSION "needs two cores")
