@@ -146,7 +146,8 @@ static bool sleep_on(struct pollfd *descriptors, int count, int64_t nanoseconds)
     return true;
 }
 
-// The bell would end it at once, since the sender is waiting. The alarm must, for what the network holds back.
+// The bell would end it at once, since the sender is waiting. The alarm must, for what the network holds
+// back.
 static bool take_rest(struct pollfd *descriptors)
 {
     if (!helper.rest) return false;
@@ -166,7 +167,7 @@ static void *helper_main(void *unused)
     int64_t period = SHORTEST_PERIOD;
     for (int armed = 0; !helper.stopping;) {
         bool woken = take_rest(descriptors) || sleep_on(descriptors, OWN_DESCRIPTORS + armed,
-                                             helper.reminding ? REMINDER_DELAY : period);
+                                                        helper.reminding ? REMINDER_DELAY : period);
         helper.alarmed = false;
         bool lively = atomic_exchange_explicit(&helper.started_lately, false, memory_order_relaxed) || woken;
         period = lively ? SHORTEST_PERIOD : MIN(2 * period, LONGEST_PERIOD);

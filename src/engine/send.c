@@ -1,4 +1,5 @@
 #include "boot/boot.h"
+#include "engine/pieces.h"
 #include "engine/receive.h"
 #include "engine/rendezvous.h"
 #include "transports/shm/heap.h"
@@ -53,14 +54,38 @@ ALWAYS_INLINE bool send_now(struct envelope to, const struct span *data)
     return send_whole(to.process, to.note, to.context, to.tag, &copy);
 }
 
-void send_start(struct transfer *send, bool synchronous)
+static ALWAYS_INLINE struct peer *begin_send(struct transfer *send)
 {
     transfer_begin(send, STAGE_MOVING);
     struct peer *peer = peer_of(send->entry.envelope.process);
     count_traffic(peer->endpoint, send->data.bytes);
+    return peer;
+}
+
+void send_start(struct transfer *send, bool synchronous)
+{
+    struct peer *peer = begin_send(send);
     bool eager = send->data.bytes < peer->eager_below && !is_better_offered(peer, &send->data);
     if (synchronous || !eager)
         rendezvous_offer(peer, send, eager);
     else
         peer_push(peer, send);
+}
+
+// If only some pieces find room, the rest follow from the copy.
+void send_start_or_copy(struct transfer *send, char *room)
+{
+    struct peer *peer = begin_send(send);
+    size_t bytes = send->data.bytes;
+    bool eager = bytes < peer->eager_below;
+    if (eager && peer->local && list_empty(&peer->backlog) && pieces_push(peer, send)) {
+        complete(&send->completion);
+        return;
+    }
+    span_pack(&send->data, 0, bytes, room);
+    send->data = span_of_bytes(room, bytes);
+    if (eager)
+        peer_push(peer, send);
+    else
+        rendezvous_offer(peer, send, false);
 }

@@ -67,6 +67,8 @@ struct transfer {
 bool send_now(struct envelope to, const struct span *data);
 // A synchronous send is not done until a receive has matched it.
 void send_start(struct transfer *send, bool synchronous);
+// For data that may change once this returns. Unless all can go at once, it is sent from a copy in `room`.
+void send_start_or_copy(struct transfer *send, char *room);
 void receive_start(struct transfer *receive);
 // The same from ANY_PROCESS, for a server whose messages no other receive wants. It slows none of those.
 void receive_listen(struct transfer *receive);

@@ -85,10 +85,9 @@ static int send_buffered(const struct comm *comm, struct envelope to, const stru
     if (!parcel) return refuse_copy(data->bytes);
     add_parcel(buffer, parcel, NULL);
     buffer->used += cost_of(data->bytes);
-    span_pack(data, 0, data->bytes, parcel->data);
     parcel->send.completion.then = delivered;
-    transfer_prepare(&parcel->send, to, span_of_bytes(parcel->data, data->bytes));
-    send_start(&parcel->send, false);
+    transfer_prepare(&parcel->send, to, *data);
+    send_start_or_copy(&parcel->send, parcel->data);
     engine_continue_in_background(data->bytes);
     return MPI_SUCCESS;
 }

@@ -8,7 +8,7 @@
 struct exchange {
     struct transfer send, receive;
     bool sends, receives;
-    void *copy; // of the data to send, if the receive overwrites it
+    void *copy; // room for the data to send, if the receive overwrites it
     struct request *request;
     int unfinished;
 };
@@ -59,6 +59,16 @@ static int destroy(struct request *request)
 static const struct request_class immediate_exchange = {
     .report = report, .cancel = cancel, .destroy = destroy};
 
+// Before the receive, if there is a copy.
+static ALWAYS_INLINE void start_send(struct exchange *exchange)
+{
+    if (exchange->copy)
+        send_start_or_copy(&exchange->send, exchange->copy);
+    else
+        send_start(&exchange->send, false);
+    transfer_retain_layout(&exchange->send);
+}
+
 static struct request *start_immediate(const struct exchange *plan, struct comm *comm)
 {
     struct exchange *exchange = duplicate(plan, sizeof *plan);
@@ -67,17 +77,16 @@ static struct request *start_immediate(const struct exchange *plan, struct comm 
     request->completion.done = false;
     exchange->unfinished = 1 + exchange->sends + exchange->receives;
     size_t bytes = 0;
+    if (exchange->sends) {
+        bytes = exchange->send.data.bytes;
+        exchange->send.completion.then = sent;
+        start_send(exchange);
+    }
     if (exchange->receives) {
-        bytes = exchange->receive.data.bytes;
+        bytes = MAX(bytes, exchange->receive.data.bytes);
         exchange->receive.completion.then = received;
         transfer_retain_layout(&exchange->receive);
         receive_start(&exchange->receive);
-    }
-    if (exchange->sends) {
-        bytes = MAX(bytes, exchange->send.data.bytes);
-        exchange->send.completion.then = sent;
-        transfer_retain_layout(&exchange->send);
-        send_start(&exchange->send, false);
     }
     finish_part(exchange);
     if (!request->completion.done) engine_continue_in_background(bytes);
@@ -95,11 +104,8 @@ static ALWAYS_INLINE int exchange_data(struct span out, int dest, int sendtag, s
     bool receives_first = source == comm->rank && dest == source && !replace && !request;
     exchange.sends =
         dest != MPI_PROC_NULL && (receives_first || !send_now(envelope_to(comm, dest, sendtag), &out));
-    if (exchange.sends && exchange.receives && replace) {
-        if (!(exchange.copy = malloc(MAX(out.bytes, 1)))) return refuse_copy(out.bytes);
-        span_pack(&out, 0, out.bytes, exchange.copy);
-        out = span_of_bytes(exchange.copy, out.bytes);
-    }
+    if (exchange.sends && exchange.receives && replace && !(exchange.copy = malloc(MAX(out.bytes, 1))))
+        return refuse_copy(out.bytes);
     if (exchange.sends) transfer_prepare(&exchange.send, envelope_to(comm, dest, sendtag), out);
     if (exchange.receives) transfer_prepare(&exchange.receive, envelope_from(comm, source, recvtag), in);
     if (request) {
@@ -111,9 +117,8 @@ static ALWAYS_INLINE int exchange_data(struct span out, int dest, int sendtag, s
         receive_start(&exchange.receive);
         exchange.sends = !send_now(exchange.send.entry.envelope, &exchange.send.data);
     }
-    if (exchange.sends) send_start(&exchange.send, false);
+    if (exchange.sends) start_send(&exchange);
     if (exchange.receives && !receives_first) receive_start(&exchange.receive);
-    if (exchange.sends) transfer_retain_layout(&exchange.send);
     if (exchange.receives) transfer_wait(&exchange.receive);
     if (exchange.sends) {
         engine_wait(&exchange.send.completion);

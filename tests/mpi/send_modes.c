@@ -1,9 +1,10 @@
 // ranks: 1 2 3
 // Every send mode in every form delivers its data and status round a ring, at eager and rendezvous sizes.
 #include "check.h"
+#include <unistd.h>
 
 enum { LONGEST = 200000, TAG = 9 };
-static const int lengths[] = {0, 1, 100, 5000, LONGEST};
+static const int lengths[] = {0, 1, 100, 5000, 75000, LONGEST};
 static int out[LONGEST], in[LONGEST + 1], next, previous, turn;
 
 typedef int blocking(const void *, int, MPI_Datatype, int, int, MPI_Comm);
@@ -73,6 +74,25 @@ static void exchanges(int n, MPI_Comm comm)
     verify(&status, n);
 }
 
+// Shared memory fills up in the middle of one of these, whose rest must not come from the reused buffer.
+static void buffered_burst(int n, MPI_Comm comm)
+{
+    enum { MESSAGES = 6 };
+    MPI_Status status;
+    MPI_Barrier(comm);
+    if (rank) usleep(10000);
+    for (int i = 0; i < MESSAGES; i++) {
+        fill(out, n);
+        MPI_Bsend(out, n, MPI_INT, next, TAG, comm);
+    }
+    turn -= MESSAGES;
+    for (int i = 0; i < MESSAGES; i++) {
+        turn++;
+        MPI_Recv(in, n, MPI_INT, previous, TAG, comm, &status);
+        verify(&status, n);
+    }
+}
+
 static void probes(int n, MPI_Comm comm)
 {
     MPI_Request send;
@@ -127,6 +147,7 @@ int main(void)
         EACH_FORM for (size_t m = 0; m < sizeof modes / sizeof *modes; m++)
             ring(&modes[m], lengths[i], reversed);
         exchanges(lengths[i], reversed);
+        buffered_burst(lengths[i], reversed);
         probes(lengths[i], reversed);
         partitions(lengths[i], reversed);
     }

@@ -1,4 +1,5 @@
 #include "transports/shm/channel.h"
+#include "base/pages.h"
 #include <string.h>
 
 // Trays pay when they come back with an answer. A stream of short messages one way is faster in the ring.
@@ -13,8 +14,8 @@ bool channel_find_room(struct channel *channel, uint64_t until)
     if (unlikely(!channel->room_until)) {
         bool quiet = MAX(until, channel->in.position) < POPULATE_AFTER && !channel->stalled;
         if (quiet && node.size > FEW_RANKS) return true;
-        node_populate(channel->out.ring->data, node.short_lap, false);
-        node_populate(channel->in.ring->data, node.short_lap, false);
+        pages_bring_in(channel->out.ring->data, node.short_lap, false);
+        pages_bring_in(channel->in.ring->data, node.short_lap, false);
     }
     channel->room_until =
         atomic_load_explicit(&channel->out.ring->consumed, memory_order_acquire) + node.capacity;
@@ -62,7 +63,7 @@ static void prepare_for_stream(struct channel *channel, size_t bytes, bool in_bu
     int length_class = 63 - __builtin_clzl(bytes / SHORTEST_CLASS);
 
     if (unlikely(!channel->populated) && bytes > LONGEST_CLAIMED) {
-        node_populate(channel->out.ring->data, node.capacity, true);
+        pages_bring_in(channel->out.ring->data, node.capacity, true);
         channel->populated = true;
     }
     if (!in_burst || length_class >= STREAM_CLASSES) return;

@@ -14,11 +14,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#ifndef MADV_POPULATE_READ
-#define MADV_POPULATE_READ 22 // Linux 5.14; before that the call fails, and pages come by faults
-#define MADV_POPULATE_WRITE 23
-#endif
-
 struct node node;
 
 struct invitation {
@@ -227,14 +222,6 @@ void node_close(void)
     close(descriptor_use(&node.bell));
     close(descriptor_use(&node.helper_bell));
     close(descriptor_use(&node.ringer));
-}
-
-// A read maps shared memory for writing too, and several pages at a time if the peer has brought them in. But
-// it leaves them clean, and the processor then stops at the first store to each.
-void node_populate(char *start, size_t bytes, bool to_write)
-{
-    size_t into_page = (uintptr_t)start % getpagesize();
-    madvise(start - into_page, into_page + bytes, to_write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
 }
 
 static int compare_processes(const void *left, const void *right)

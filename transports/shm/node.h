@@ -77,9 +77,6 @@ void node_open(const struct transport_host *host, bool alone);
 void node_join(const struct transport_host *host);
 void node_close(void);
 
-// Brings in these pages of the memory with one system call, in place of a fault on each.
-COLD void node_populate(char *start, size_t bytes, bool to_write);
-
 // -1 for a process elsewhere.
 int node_index_of(int process);
 

@@ -1,4 +1,5 @@
 #include "transports/shm/trays.h"
+#include "base/pages.h"
 #include <string.h>
 
 void trays_init(struct trays *trays, int peer)
@@ -30,7 +31,7 @@ static void populate_if_due(struct trays *trays, size_t bytes)
     enum { POPULATE_AFTER = 4 };
     if (likely(trays->populated) || (bytes <= node.tray_bytes / 4 && ++trays->filled <= POPULATE_AFTER))
         return;
-    node_populate(trays->memory, TRAY_COUNT * node.tray_bytes, false);
+    pages_bring_in(trays->memory, TRAY_COUNT * node.tray_bytes, false);
     trays->populated = true;
 }
 

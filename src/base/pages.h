@@ -1,0 +1,13 @@
+// One system call brings in a run of pages for much less than a fault on each.
+#pragma once
+#include "base/compiler.h"
+
+// A read maps shared memory for writing too, and several pages at a time if another process has brought them
+// in. But it leaves them clean, and the processor then stops at the first store to each.
+COLD void pages_bring_in(char *start, size_t bytes, bool to_write);
+
+enum { SHORTEST_PREPARED = 32 << 10 };
+
+// Before all these bytes, SHORTEST_PREPARED or more, are written: brings them in if they seem to be newly
+// allocated. While it finds old memory it looks ever more seldom. For one thread at a time.
+void pages_prepare(char *start, size_t bytes);
