@@ -12,10 +12,10 @@ static char *page_of(char *address)
     return address - (uintptr_t)address % getpagesize();
 }
 
-void pages_bring_in(char *start, size_t bytes, bool to_write)
+bool pages_bring_in(char *start, size_t bytes, bool to_write)
 {
     char *page = page_of(start);
-    madvise(page, start + bytes - page, to_write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+    return madvise(page, start + bytes - page, to_write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) == 0;
 }
 
 // The pages at the ends may be shared with a neighbor, or with the allocator's notes.
@@ -33,8 +33,7 @@ void pages_prepare(char *start, size_t bytes)
     static size_t pause, unasked; // bytes between two questions, and before the next
     if (likely(unasked >= bytes)) {
         unasked -= bytes;
-    } else if (is_absent(start, bytes)) {
-        pages_bring_in(start, bytes, true);
+    } else if (is_absent(start, bytes) && pages_bring_in(start, bytes, true)) {
         pause = unasked = 0;
     } else {
         unasked = pause;

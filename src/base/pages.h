@@ -3,8 +3,9 @@
 #include "base/compiler.h"
 
 // A read maps shared memory for writing too, and several pages at a time if another process has brought them
-// in. But it leaves them clean, and the processor then stops at the first store to each.
-COLD void pages_bring_in(char *start, size_t bytes, bool to_write);
+// in. But it leaves them clean, and the processor then stops at the first store to each. False if the
+// kernel would not.
+COLD bool pages_bring_in(char *start, size_t bytes, bool to_write);
 
 enum { SHORTEST_PREPARED = 32 << 10 };
 

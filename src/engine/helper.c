@@ -87,7 +87,8 @@ static bool plan_rest(void)
 {
     enum { BYTES_A_NANOSECOND = 10 };
     if (!engine.long_arrival) return false;
-    size_t bytes = engine.long_arrival * MAX(offers_taken(), 1) + engine.posted_bytes;
+    size_t to_come = MIN(engine.posted_bytes, engine.posted.count * engine.long_arrival);
+    size_t bytes = engine.long_arrival * MAX(offers_taken(), 1) + to_come;
     engine.long_arrival = 0;
     int64_t rest = (int64_t)MIN(bytes / BYTES_A_NANOSECOND, SHORTEST_PERIOD);
     if (rest <= ALARM_DELAY || !helper.may_rest || engine.offers_open) return false;

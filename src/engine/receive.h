@@ -20,8 +20,8 @@ static ALWAYS_INLINE size_t receive_accept(struct transfer *receive, size_t leng
     return receive->combine.kernel ? bytes - bytes % receive->combine.unit : bytes;
 }
 
-// For a message whose data is still to come. The helper learns the length of one from the node that the
-// program itself has asked for; Weft's own receives have a sequel.
+// For a message whose data is still to come. The helper learns the length of one from the node, unless its
+// receive has a sequel, as those of schedules, exchanges and servers do.
 static inline size_t receive_accept_long(const struct peer *from, struct transfer *receive, size_t length)
 {
     if (from->local && !receive->completion.then) engine.long_arrival = length;

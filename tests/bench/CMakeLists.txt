@@ -20,7 +20,9 @@ endif()
 # For this machine's instructions, as benchmarks/compare builds it. The sizes begin and end inside cache lines.
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/benchmarks/floor/*.c)
 add_executable(bench_floor ${sources})
-target_compile_options(bench_floor PRIVATE -march=native)
+if(NOT CMAKE_CROSSCOMPILING)
+    target_compile_options(bench_floor PRIVATE -march=native)
+endif()
 add_test(NAME bench/floor COMMAND bench_floor 1001 100003)
 set_tests_properties(bench/floor PROPERTIES TIMEOUT 120 PROCESSORS 2 LABELS unsanitized
     SKIP_REGULAR_EXPRESSION "needs two cores")

@@ -27,9 +27,8 @@ static bool is_present(char *page)
 
 static bool kernel_populates(void)
 {
-    char *page = new_memory(1);
-    pages_bring_in(page, 1, true);
-    return is_present(page);
+    enum { POPULATE_WRITE = 23 };
+    return madvise(new_memory(1), 1, POPULATE_WRITE) == 0;
 }
 
 static void only_the_pages_of_the_range_come_in_and_keep_their_bytes(void **state)
