@@ -41,6 +41,26 @@ static void a_small_lead_is_not_enough(void **state)
     assert_int_equal(percent_streamed(&(struct filling){0}, 2000, 1.2F, INT32_MAX), 0);
 }
 
+static void streaming_that_cannot_win_is_seldom_tried(void **state)
+{
+    (void)state;
+    struct filling filling = {0};
+    int streamed = 0;
+    for (int i = 0; i < 250 * (MEGABYTE / MESSAGE); i++) {
+        streamed += filling_streams(&filling);
+        filling_count(&filling, MESSAGE, filling_streams(&filling) ? 3 * MESSAGE : MESSAGE);
+    }
+    assert_int_equal(streamed, 2); // one sample
+}
+
+static void a_slow_first_sample_does_not_rule_streaming_out(void **state)
+{
+    (void)state;
+    struct filling filling = {.least_streaming_cost = 100};
+    percent_streamed(&filling, 400, 2, INT32_MAX);
+    assert_in_range(percent_streamed(&filling, 2000, 2, INT32_MAX), 95, 100);
+}
+
 static void interruptions_do_not_turn_the_choice(void **state)
 {
     (void)state;
@@ -73,6 +93,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_way_follows_the_cores),
         cmocka_unit_test(a_small_lead_is_not_enough),
+        cmocka_unit_test(streaming_that_cannot_win_is_seldom_tried),
+        cmocka_unit_test(a_slow_first_sample_does_not_rule_streaming_out),
         cmocka_unit_test(interruptions_do_not_turn_the_choice),
         cmocka_unit_test(every_stage_copies_exactly),
     };

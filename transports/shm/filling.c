@@ -10,6 +10,7 @@ enum {
     WINS_NEEDED = 3,
     MOST_WINS = 5,
     MOST_LOSSES = 7,
+    MOST_WALKOVERS = 15,
 };
 
 static void begin_stage(struct filling *filling, enum filling_stage stage, int64_t bytes)
@@ -19,13 +20,37 @@ static void begin_stage(struct filling *filling, enum filling_stage stage, int64
     filling->spent = 0;
 }
 
-static void judge(struct filling *filling, float streaming_cost)
+static bool would_win(const struct filling *filling, float streaming_cost)
 {
     const float lead = 1.25F; // since the reader also pays for streaming
-    if (filling->plain_cost <= lead * streaming_cost) {
-        filling->wins = 0;
-        filling->losses += filling->losses < MOST_LOSSES;
-        begin_stage(filling, FILLING_PLAIN, LAP / 8 << filling->losses);
+    return filling->plain_cost > lead * streaming_cost;
+}
+
+static void lose(struct filling *filling)
+{
+    filling->wins = 0;
+    filling->losses += filling->losses < MOST_LOSSES;
+    begin_stage(filling, FILLING_PLAIN, LAP / 8 << filling->losses);
+}
+
+// Between near cores, streaming is so slow that even its samples cost a short run a tenth of its time.
+static void challenge(struct filling *filling, float plain_cost)
+{
+    filling->plain_cost = plain_cost;
+    if (!would_win(filling, filling->least_streaming_cost) && filling->walkovers++ < MOST_WALKOVERS) {
+        lose(filling);
+        return;
+    }
+    filling->walkovers = 0;
+    begin_stage(filling, FILLING_TIMED_STREAM, SAMPLE);
+}
+
+static void judge(struct filling *filling, float streaming_cost)
+{
+    if (!filling->least_streaming_cost || streaming_cost < filling->least_streaming_cost)
+        filling->least_streaming_cost = streaming_cost;
+    if (!would_win(filling, streaming_cost)) {
+        lose(filling);
         return;
     }
     filling->wins += filling->wins < MOST_WINS;
@@ -42,10 +67,7 @@ static NO_INLINE void end_stage(struct filling *filling)
     float cost = filling->spent / (float)(SAMPLE - filling->rest);
     switch (filling->stage) {
     case FILLING_PLAIN: begin_stage(filling, FILLING_TIMED_PLAIN, SAMPLE); break;
-    case FILLING_TIMED_PLAIN:
-        filling->plain_cost = cost;
-        begin_stage(filling, FILLING_TIMED_STREAM, SAMPLE);
-        break;
+    case FILLING_TIMED_PLAIN: challenge(filling, cost); break;
     case FILLING_TIMED_STREAM: judge(filling, cost); break;
     default: begin_stage(filling, FILLING_PLAIN, LAP);
     }
