@@ -33,7 +33,7 @@ extern INTERNAL struct engine {
     struct link queued;
     struct table posted;
     uint64_t post_count;
-    size_t wild_posted, posted_bytes; // of those that the table counts
+    size_t wild_posted, posted_bytes;  // of those that the table counts
     struct table listeners;            // looked at only for a message that no posted receive wants
     struct table early[PATTERN_COUNT]; // a wild pattern's is kept up from its first use
     unsigned early_patterns;           // one bit for each
