@@ -1,4 +1,5 @@
 """Standard input and output through mpiexec."""
+import ctypes
 import os
 import pty
 import select
@@ -18,6 +19,24 @@ class Streams(Case):
     def test_output_and_errors_stay_apart(self):
         result = run(MPIEXEC, "--tag-output", "-n", 1, "sh", "-c", "echo out; echo error >&2")
         self.assertEqual((result.stdout, result.stderr), ("[0] out\n", "[0] error\n"))
+
+    def test_no_output_is_lost_while_another_process_shares_the_pipes(self):
+        """As a rank does until its exec has closed them."""
+        pidfd_getfd = 438
+        script = 'if [ $PMI_RANK = 0 ]; then echo ready; read -r _; else sleep 1; echo late; fi'
+        job = self.start(MPIEXEC, "-n", 2, "sh", "-c", script, stdin=subprocess.PIPE)
+        self.assertEqual(job.stdout.readline(), "ready\n")
+        launcher = os.pidfd_open(job.pid)
+        self.addCleanup(os.close, launcher)
+        for number in map(int, os.listdir(f"/proc/{job.pid}/fd")):
+            if number > 2 and os.readlink(f"/proc/{job.pid}/fd/{number}").startswith("pipe:"):
+                copy = ctypes.CDLL(None).syscall(pidfd_getfd, launcher, number, 0)
+                if copy < 0:
+                    self.skipTest("this system lets no process copy another's descriptors")
+                self.addCleanup(os.close, copy)
+        job.stdin.write("\n")
+        job.stdin.flush()
+        self.assertEqual((job.stdout.read(), job.wait(PATIENCE), job.stderr.read()), ("late\n", 0, ""))
 
     def test_lines_written_in_pieces_stay_whole(self):
         program = ("import os\nfor length in [3, 700, 40000] * 20:\n"

@@ -151,6 +151,8 @@ static void hold(struct output_stream *stream, const char *data, size_t bytes, i
 static void close_stream(struct output_stream *stream)
 {
     release(stream, "\n", labelled && (stream->held_bytes || stream->mid_line));
+    // Closing is not enough while a rank that is starting still has a copy of the descriptor; see epoll(7).
+    epoll_ctl(events, EPOLL_CTL_DEL, stream->source, NULL);
     close(stream->source);
     stream->source = -1;
     open_count--;
