@@ -39,41 +39,26 @@ void rendezvous_init(void)
 
 void rendezvous_finish(void)
 {
-    free(engine.tickets);
-    free(engine.free_tickets);
+    tickets_free(&engine.tickets);
     pool_drain(&engine.rendezvous_pool);
 }
 
 void rendezvous_forget_keys(void)
 {
-    for (uint32_t ticket = 0; ticket < engine.ticket_count; ticket++) {
-        struct rendezvous *self = engine.tickets[ticket];
+    for (uint32_t ticket = 0; ticket < engine.tickets.count; ticket++) {
+        struct rendezvous *self = ticket_holder(&engine.tickets, ticket);
         if (!self || !self->lease) continue;
         registry_release(self->lease);
         self->lease = NULL;
     }
 }
 
-static COLD void add_tickets(void)
-{
-    uint32_t count = MAX(64, 2 * engine.ticket_count);
-    if (count > 1U << NOTE_BITS)
-        fatal("more than %u long messages are under way at once", engine.ticket_count);
-    engine.tickets = reallocate(engine.tickets, count, sizeof(struct rendezvous *));
-    engine.free_tickets = reallocate(engine.free_tickets, count, sizeof *engine.free_tickets);
-    for (; engine.ticket_count < count; engine.ticket_count++) {
-        engine.tickets[engine.ticket_count] = NULL;
-        engine.free_tickets[engine.free_ticket_count++] = engine.ticket_count;
-    }
-}
-
 static struct rendezvous *open_rendezvous(struct peer *peer, struct transfer *transfer, bool sending)
 {
-    if (!engine.free_ticket_count) add_tickets();
     struct rendezvous *self = pool_take(&engine.rendezvous_pool);
     self->transfer = transfer;
     self->peer = peer;
-    self->ticket = engine.free_tickets[--engine.free_ticket_count];
+    self->ticket = ticket_take(&engine.tickets, self);
     self->key_slot = 0;
     self->sending = sending;
     self->moved = self->end = self->rdma.bytes = 0;
@@ -81,7 +66,7 @@ static struct rendezvous *open_rendezvous(struct peer *peer, struct transfer *tr
     self->lease = NULL;
     engine.offers_open += sending;
     count_unfinished(1);
-    return engine.tickets[self->ticket] = transfer->rendezvous = self;
+    return transfer->rendezvous = self;
 }
 
 // After a get was refused, and once the sender has done its own part: it is to send everything in fragments.
@@ -112,8 +97,7 @@ static void finish_part(struct rendezvous *self)
     }
     struct transfer *transfer = self->transfer;
     if (self->lease) registry_release(self->lease);
-    engine.tickets[self->ticket] = NULL;
-    engine.free_tickets[engine.free_ticket_count++] = self->ticket;
+    ticket_give_back(&engine.tickets, self->ticket);
     engine.offers_open -= self->sending;
     count_unfinished(-1);
     pool_give(&engine.rendezvous_pool, self);
@@ -323,7 +307,7 @@ static bool is_awaited(const struct rendezvous *self, enum wire_kind kind, const
 void rendezvous_hear(struct peer *from, enum wire_kind kind, uint32_t ticket, const void *message,
                      size_t bytes)
 {
-    struct rendezvous *self = ticket < engine.ticket_count ? engine.tickets[ticket] : NULL;
+    struct rendezvous *self = ticket_holder(&engine.tickets, ticket);
     if (!self || self->peer != from || !is_awaited(self, kind, message))
         fatal("rank %d speaks of a message that is not under way", from->process);
     switch (kind) {
@@ -338,7 +322,7 @@ void rendezvous_hear(struct peer *from, enum wire_kind kind, uint32_t ticket, co
 
 char *rendezvous_place(struct peer *from, uint32_t ticket, size_t length)
 {
-    struct rendezvous *self = ticket < engine.ticket_count ? engine.tickets[ticket] : NULL;
+    struct rendezvous *self = ticket_holder(&engine.tickets, ticket);
     if (!self || self->peer != from || self->sending || length > self->end - self->moved) return NULL;
     return place_in(self->transfer, self->end - self->moved - length);
 }
@@ -370,8 +354,8 @@ bool rendezvous_move(struct link *mover)
 
 void pendings_add_rendezvous(struct pendings *list)
 {
-    for (uint32_t ticket = 0; ticket < engine.ticket_count; ticket++) {
-        const struct rendezvous *self = engine.tickets[ticket];
+    for (uint32_t ticket = 0; ticket < engine.tickets.count; ticket++) {
+        const struct rendezvous *self = ticket_holder(&engine.tickets, ticket);
         if (self) pendings_add(list, self->transfer, self->sending);
     }
 }

@@ -33,5 +33,5 @@ static inline void tell_taken(struct peer *sender, uint32_t ticket)
 
 static inline bool rendezvous_under_way(void)
 {
-    return engine.free_ticket_count < engine.ticket_count;
+    return tickets_out(&engine.tickets);
 }

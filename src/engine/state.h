@@ -5,6 +5,7 @@
 #include "data/cache_reach.h"
 #include "engine/flood.h"
 #include "engine/table.h"
+#include "engine/tickets.h"
 #include "transports/transport.h"
 #include <stdatomic.h>
 
@@ -43,9 +44,7 @@ extern INTERNAL struct engine {
     size_t spare_bytes; // in the arrival pools
     struct link throttled_peers;
 
-    struct rendezvous **tickets; // NULL where free
-    uint32_t *free_tickets;
-    uint32_t ticket_count, free_ticket_count;
+    struct tickets tickets;
     size_t offers_open;
     struct pool rendezvous_pool, parcel_pool;
 } engine;
@@ -60,7 +59,7 @@ static inline void count_unfinished(int change)
 // The rendezvous under way in which this rank receives.
 static inline size_t offers_taken(void)
 {
-    return engine.ticket_count - engine.free_ticket_count - engine.offers_open;
+    return tickets_out(&engine.tickets) - engine.offers_open;
 }
 
 // For what is written from `at` on in a block of `bytes`. In an exchange, the block that this rank sends

@@ -98,7 +98,8 @@ static void stop_engine(void)
     while (advance()) continue;
     const struct peer *peer = stranger.user;
     if (peer->inflow.missing && !peer->inflow.receive) free(peer->inflow.arrival);
-    for (uint32_t ticket = 0; ticket < engine.ticket_count; ticket++) free(engine.tickets[ticket]);
+    for (uint32_t ticket = 0; ticket < engine.tickets.count; ticket++)
+        free(ticket_holder(&engine.tickets, ticket));
     engine.network = &sink;
     keyrings_close();
     engine.network = NULL;
