@@ -16,7 +16,10 @@ static COLD void begin(struct direct_class *class, const struct direct_class *sh
 
 bool direct_copy_turn(struct direct_habit *habit, size_t bytes, bool in_heap, bool alone)
 {
-    enum { BYTES_A_TURN_OF_REST = 32 << 10 };
+    enum { BYTES_A_TURN_OF_REST = 32 << 10, AMPLE_TRAY = 32 << 10 };
+    // Times say little where ranks wait for cores. There the trays do well, unless filling them takes many
+    // turns.
+    if (engine.crowded) return node.tray_bytes < AMPLE_TRAY;
     struct direct_class *class = &habit->classes[63 - __builtin_clzl(bytes)];
     // The kernel's copy can be much the slower, so the more that a trial of it costs, the later it comes.
     if (unlikely(!class->begun)) begin(class, habit->classes, in_heap ? 0 : bytes / BYTES_A_TURN_OF_REST);
@@ -28,15 +31,11 @@ bool direct_copy_turn(struct direct_habit *habit, size_t bytes, bool in_heap, bo
 
 bool direct_copy_wins(size_t bytes, bool in_heap, bool alone)
 {
-    enum { AMPLE_TRAY = 32 << 10 };
     // A flood overflows the caches, and an exchange has no second core to share the copy. Either can turn the
     // result round.
     static enum { SINGLE, EXCHANGE, FLOOD, PATTERNS } pattern;
     static struct direct_habit habits[2][PATTERNS];
     if (settings.shm_cross_memory != CROSS_MEMORY_AUTO) return true;
-    // Times say little where ranks wait for cores. There the trays do well, unless filling them takes many
-    // turns.
-    if (engine.crowded) return node.tray_bytes < AMPLE_TRAY;
     if (alone) pattern = engine.posted_bytes >= bytes ? FLOOD : engine.offers_open ? EXCHANGE : SINGLE;
     return direct_copy_turn(&habits[in_heap][pattern], bytes, in_heap, alone);
 }
