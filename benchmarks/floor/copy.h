@@ -6,8 +6,6 @@
 #include <immintrin.h>
 #endif
 
-typedef double line __attribute__((vector_size(LINE), aligned(1), may_alias));
-
 enum { BY_LIBRARY, BY_VECTORS, BY_STRING, BY_STREAMING, COPIES };
 
 // In whole lines, unless the library does it. Streaming needs a target that begins with a line.

@@ -52,10 +52,11 @@ static inline void fill(void *block, size_t length)
     for (size_t i = 0; i < length / sizeof(double); i++) ((double *)block)[i] = (double)(i + 1);
 }
 
+typedef double line __attribute__((vector_size(LINE), aligned(1), may_alias));
+
 // Adds doubles, in whole lines.
 static inline void add(char *sums, const char *left, const char *right, size_t length)
 {
-    typedef double line __attribute__((vector_size(LINE), aligned(1), may_alias));
     for (size_t i = 0; i < length; i += LINE)
         *(line *)(sums + i) = *(const line *)(left + i) + *(const line *)(right + i);
 }

@@ -27,7 +27,7 @@ static bool is_absent(char *start, size_t bytes)
 
 // To ask about one page takes about as long as to copy eight, and to bring in pages that are there already
 // takes longer than to copy them.
-void pages_prepare(char *start, size_t bytes)
+void pages_prepare_many(char *start, size_t bytes)
 {
     enum { LONGEST_PAUSE = 32 << 20 };
     static size_t pause, unasked; // bytes between two questions, and before the next

@@ -26,7 +26,7 @@ void local_copy_now(const struct span *target, const struct span *source)
 {
     enum { LONGEST_FIRST_PART = 24 << 10 };
     size_t bytes = source->bytes;
-    if (bytes >= SHORTEST_PREPARED && !target->layout) pages_prepare(target->base, bytes);
+    if (!target->layout) pages_prepare(target->base, bytes);
     const struct peer *peer = bytes >= FETCHED_IN_COPY && !engine.crowded ? peer_of_lone_receive() : NULL;
     if (!peer || source->layout || target->layout) {
         span_copy(target, source);
@@ -53,7 +53,7 @@ NO_INLINE void local_copies_advance(void)
 {
     struct local_copy *copy = CONTAINER_OF(engine.local_copies.next, struct local_copy, link);
     size_t at = (copy->left - 1) / PIECE * PIECE;
-    if (copy->left - at >= SHORTEST_PREPARED) pages_prepare(copy->target + at, copy->left - at);
+    pages_prepare(copy->target + at, copy->left - at);
     if (is_best_streamed(at, copy->bytes) && copy->left - at == PIECE)
         reduction_kernels->stream(copy->target + at, copy->source + at, PIECE);
     else
