@@ -2,7 +2,7 @@
 // `rate`, only the first pair works.
 #include "pattern.h"
 
-enum { DATA_TAG, DONE_TAG, WINDOW_BYTES = 32 << 20 };
+enum { DATA_TAG, DONE_TAG, WINDOW_BYTES = 32 << 20, COLD_BYTES = 128 << 20 };
 
 static char *block_of(const struct trial *trial, char *buffer, int message)
 {
@@ -114,10 +114,53 @@ static void rate(struct trial *trial)
     time_pairs(trial, one_way, ranks / 2, 1);
 }
 
+// One message and an empty answer. The receiver has been waiting for about as long as the message then takes.
+static double time_late_message(struct trial *trial)
+{
+    trial->round++;
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == trial->partner) {
+        MPI_Recv(trial->receive, (int)trial->bytes, MPI_BYTE, 0, DATA_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        pattern_check(trial, trial->receive, pattern_of(trial, 0, 1, 0));
+        MPI_Send(NULL, 0, MPI_BYTE, 0, DONE_TAG, MPI_COMM_WORLD);
+    }
+    if (rank != 0) return 0;
+    write_blocks(trial);
+    compute(10e-6 + (double)trial->bytes / 20e9);
+    double start = now();
+    MPI_Send(trial->send, (int)trial->bytes, MPI_BYTE, trial->partner, DATA_TAG, MPI_COMM_WORLD);
+    MPI_Recv(NULL, 0, MPI_BYTE, trial->partner, DONE_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return now() - start;
+}
+
+// Each message gets a block of its own, in a pool whose other half has pushed it out of the caches.
+static void cold_receive(struct trial *trial)
+{
+    enum { MOST_SAMPLES = 200, PAGE = 4096 };
+    size_t stride = roundup(trial->bytes, PAGE) + PAGE;
+    int count = (int)MIN(MOST_SAMPLES, COLD_BYTES / stride);
+    double samples[MOST_SAMPLES];
+    trial->partner = ranks / 2;
+    trial->blocks = 1;
+    trial->send = buffer_new(trial->bytes);
+    size_t pool_bytes = rank == trial->partner ? count * stride + COLD_BYTES : 0;
+    char *pool = buffer_new(pool_bytes);
+    for (size_t at = 0; at < pool_bytes; at += LINE) ((volatile char *)pool)[at] = 1;
+    for (int i = 0; i < count; i++) {
+        trial->receive = pool_bytes ? pool + i * stride : NULL;
+        trial->touch = i == 0 ? TOUCH_ALL : TOUCH_EACH_LINE;
+        samples[i] = time_late_message(trial);
+    }
+    report(trial, (struct result){.latency = median(samples, count)});
+    buffer_free(trial->send);
+    buffer_free(pool);
+}
+
 const struct benchmark pair_benchmarks[] = {
     {"latency", latency, .sent = ONE_BLOCK, .figure = LATENCY},
     {"bw", bw, .sent = ONE_BLOCK, .figure = BANDWIDTH},
     {"bibw", bibw, .sent = ONE_BLOCK, .figure = BANDWIDTH},
     {"rate", rate, .sent = ONE_BLOCK, .figure = RATE},
+    {"cold_receive", cold_receive, .sent = ONE_BLOCK, .largest = COLD_BYTES / 16},
     {0},
 };

@@ -10,7 +10,7 @@ BINARIES = os.environ["BINARIES"]
 COLLECTIVES = """barrier bcast gather scatter allgather allgatherv alltoall alltoallv alltoallw reduce
                  allreduce reduce_scatter scan""".split()
 NAMES = [form.format(name) for name in COLLECTIVES for form in ("{}", "i{}", "{}_persistent")]
-PAIRS = ["latency", "bw", "bibw", "rate"]
+PAIRS = ["latency", "bw", "bibw", "rate", "cold_receive"]
 
 
 def bench(*arguments, ranks=2, preload=""):
