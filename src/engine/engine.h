@@ -27,7 +27,9 @@ struct patience {
     unsigned idle_turns;
     uint32_t began; // in milliseconds, unless 0; it outlasts the turns that find work
     int64_t idle_since;
-    int naps, summons;
+    int naps;
+    uint8_t summons;
+    bool all_warm;
 };
 void engine_wait_turn(struct patience *patience);
 void engine_wait(const struct completion *completion);

@@ -16,6 +16,7 @@ static ALWAYS_INLINE size_t receive_accept(struct transfer *receive, size_t leng
     receive->length = length;
     if (likely(length == receive->data.bytes)) return length;
     if (length > receive->data.bytes) receive->completion.outcome = OUTCOME_TRUNCATED;
+    if (length < receive->data.bytes / 2) engine.doubted_receives = DOUBTED_RECEIVES;
     size_t bytes = MIN(length, receive->data.bytes);
     return receive->combine.kernel ? bytes - bytes % receive->combine.unit : bytes;
 }

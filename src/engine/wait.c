@@ -7,6 +7,7 @@
 #include "engine/stall.h"
 #include "engine/state.h"
 #include "engine/turns.h"
+#include "engine/warming.h"
 #include "transports/shm/rhythm.h"
 #include <poll.h>
 
@@ -96,6 +97,8 @@ static NO_INLINE void idle(struct patience *patience, const struct completion *a
                            const struct envelope *probed)
 {
     int64_t time = idle_time(patience);
+    if (!engine.crowded && !patience->all_warm && warming_step()) return;
+    patience->all_warm = true;
     stalls.sleepers++;
     if (!engine.crowded && time < SPIN_TIME) {
         patience->idle_turns = 0;

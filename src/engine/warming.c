@@ -1,0 +1,83 @@
+#include "engine/warming.h"
+#include "base/counters.h"
+#include "base/pages.h"
+#include "engine/peer.h"
+
+enum { STEP_LINES = 64, STEP_OF_PAGES = 64 << 10 };
+enum { MOST_RECEIVES = 64, MOST_BUCKETS = 256, MOST_BYTES = 8 << 20 };
+
+// An adapter that writes to the buffer would have to take the lines back.
+static bool is_copied_by_this_core(const struct transfer *receive)
+{
+    int process = receive->entry.envelope.process;
+    if (!engine.network) return true;
+    const struct peer *peer = process == ANY_PROCESS ? NULL : engine.peers[process];
+    return peer && (peer->local || receive->data.bytes < peer->eager_below);
+}
+
+// A buffer that is much longer than its message would only push other data out.
+static bool is_worth_warming(const struct transfer *receive)
+{
+    if (!(receive->entry.envelope.context & CONTEXT_EXACT) && engine.doubted_receives) {
+        engine.doubted_receives--;
+        return false;
+    }
+    return is_copied_by_this_core(receive);
+}
+
+static struct comb comb_at(const struct span *data, size_t at, size_t most)
+{
+    return data->layout ? layout_comb_at(data->layout, (int64_t)(data->offset + at), (int64_t)most)
+                        : (struct comb){(int64_t)at, (int64_t)most, 1, 0};
+}
+
+// Fetches about STEP_LINES, from `at` on and before `end`. Returns where that stops.
+static size_t fetch_to_write(const struct span *data, size_t at, size_t end)
+{
+    for (int lines = 0; lines < STEP_LINES && at < end;) {
+        struct comb comb = comb_at(data, at, MIN(end - at, STEP_LINES * CACHE_LINE));
+        for (int64_t i = 0; i < comb.count && lines < STEP_LINES; i++, at += comb.bytes) {
+            const char *run = data->base + comb.offset + i * comb.stride;
+            for (int64_t in_run = -(int64_t)((uintptr_t)run % CACHE_LINE); in_run < comb.bytes;
+                 in_run += CACHE_LINE, lines++)
+                prefetch_to_write(run + in_run);
+        }
+    }
+    return at;
+}
+
+static bool warm(struct transfer *receive)
+{
+    // Each word of a scattered message may take a line.
+    size_t wanted = MIN(receive->data.bytes, receive->data.layout ? MOST_BYTES / 8 : MOST_BYTES);
+    if (!receive->warmed && wanted && !is_worth_warming(receive)) receive->warmed = -1;
+    if (receive->warmed < 0 || (size_t)receive->warmed >= wanted) return false;
+    size_t at = receive->warmed;
+    if (!receive->data.layout && at % STEP_OF_PAGES == 0)
+        pages_prepare(receive->data.base + at, MIN(wanted - at, STEP_OF_PAGES));
+    receive->warmed = (int32_t)fetch_to_write(&receive->data, at, wanted);
+    if (receive->combine.kernel && receive->combine.operand != receive->data.base)
+        prefetch_lines(receive->combine.operand + at, receive->warmed - at);
+    counters.bytes_warmed += receive->warmed - at;
+    return true;
+}
+
+static bool warm_one_of(struct link *receives)
+{
+    LIST_EACH (at, receives)
+        if (warm(CONTAINER_OF(at, struct transfer, entry.link))) return true;
+    return false;
+}
+
+bool warming_step(void)
+{
+    size_t bytes = engine.lone ? engine.lone->data.bytes : engine.posted_bytes;
+    // Such messages push out what has been fetched for them, and are partly written past the caches.
+    if (!bytes || bytes > MOST_BYTES || is_beyond_cache(engine.offers_open ? 2 * bytes : bytes)) return false;
+    if (engine.lone) return warm(engine.lone);
+    if (engine.posted.count > MOST_RECEIVES) return false;
+    if (!list_empty(&engine.queued)) return warm_one_of(&engine.queued);
+    for (size_t i = 0; engine.posted.bucket_count <= MOST_BUCKETS && i < engine.posted.bucket_count; i++)
+        if (warm_one_of(&engine.posted.buckets[i])) return true;
+    return false;
+}

@@ -1,0 +1,143 @@
+// ranks: 1
+// labs: none
+// A waiting rank fetches the buffers of its receives and brings in their pages, but only where they are
+// likely to be filled. One rank is never short of a core, and a second thread keeps it waiting.
+#include "check.h"
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { BYTES = 200000, MOST_WAITS = 10000, SOME_WAITS = 20, DATA_TAG = 1, WAKE_TAG = 100 };
+
+static MPI_T_pvar_session session;
+static MPI_T_pvar_handle counter;
+static char message[BYTES];
+
+static long long warmed(void)
+{
+    unsigned long long value;
+    CHECK(MPI_T_pvar_read(session, counter, &value), MPI_SUCCESS);
+    return (long long)value;
+}
+
+static void *wake_later(void *unused)
+{
+    usleep(1000);
+    MPI_Send(NULL, 0, MPI_BYTE, 0, WAKE_TAG, MPI_COMM_WORLD);
+    return unused;
+}
+
+static void wait_a_little(void)
+{
+    pthread_t waker;
+    CHECK(pthread_create(&waker, NULL, wake_later, NULL), 0);
+    MPI_Recv(NULL, 0, MPI_BYTE, 0, WAKE_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    pthread_join(waker, NULL);
+}
+
+// So many bytes and, however long it goes on waiting, no more.
+static void expect_warming_of(long long bytes)
+{
+    long long before = warmed();
+    for (int i = 0; i < MOST_WAITS && warmed() - before < bytes; i++) wait_a_little();
+    for (int i = 0; i < SOME_WAITS; i++) wait_a_little();
+    CHECK(warmed() - before, bytes);
+}
+
+static char *new_pages(size_t bytes)
+{
+    char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(pages != MAP_FAILED, 1);
+    madvise(pages, bytes, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+static int is_present(char *page)
+{
+    unsigned char state;
+    CHECK(mincore(page, 1, &state), 0);
+    return state & 1;
+}
+
+static void fill(MPI_Request *receive, int bytes, int tag)
+{
+    MPI_Send(message, bytes, MPI_BYTE, 0, tag, MPI_COMM_WORLD);
+    MPI_Wait(receive, MPI_STATUS_IGNORE);
+}
+
+static void new_memory_is_brought_in(void)
+{
+    size_t page = getpagesize(), after = (BYTES / page + 1) * page;
+    char *buffer = new_pages(after + page);
+    int kernel_can = madvise(buffer, 0, MADV_POPULATE_WRITE) == 0;
+    MPI_Request receive;
+    MPI_Irecv(buffer, BYTES, MPI_BYTE, 0, DATA_TAG, MPI_COMM_WORLD, &receive);
+    expect_warming_of(BYTES);
+    CHECK(is_present(buffer + BYTES / 2 / page * page), kernel_can);
+    CHECK(is_present(buffer + after), 0);
+    fill(&receive, BYTES, DATA_TAG);
+    CHECK(memcmp(buffer, message, BYTES), 0);
+}
+
+// The gaps may be pages that cannot be touched.
+static void a_scattered_buffer_is_warmed(void)
+{
+    enum { BLOCKS = 100, BLOCK = 24 };
+    size_t page = getpagesize(), stride = 2 * page;
+    char *buffer = new_pages(BLOCKS * stride);
+    for (int i = 0; i < BLOCKS; i++) CHECK(mprotect(buffer + i * stride + page, page, PROT_NONE), 0);
+    MPI_Datatype column;
+    MPI_Request receive;
+    MPI_Type_create_hvector(BLOCKS, BLOCK, (MPI_Aint)stride, MPI_BYTE, &column);
+    MPI_Type_commit(&column);
+    MPI_Irecv(buffer, 1, column, 0, DATA_TAG, MPI_COMM_WORLD, &receive);
+    expect_warming_of((long long)BLOCKS * BLOCK);
+    fill(&receive, BLOCKS * BLOCK, DATA_TAG);
+    for (size_t i = 0; i < BLOCKS; i++) CHECK(memcmp(buffer + i * stride, message + i * BLOCK, BLOCK), 0);
+    MPI_Type_free(&column);
+}
+
+static void the_rest_are_warmed_after_one_came_out_of_turn(void)
+{
+    enum { COUNT = 4, EACH = 5000 };
+    static char buffers[COUNT][EACH];
+    MPI_Request receives[COUNT];
+    for (int i = 0; i < COUNT; i++) MPI_Irecv(buffers[i], EACH, MPI_BYTE, 0, i, MPI_COMM_WORLD, &receives[i]);
+    MPI_Send(message, EACH, MPI_BYTE, 0, COUNT - 1, MPI_COMM_WORLD);
+    expect_warming_of((long long)(COUNT - 1) * EACH);
+    for (int i = 0; i < COUNT - 1; i++) fill(&receives[i], EACH, i);
+    MPI_Wait(&receives[COUNT - 1], MPI_STATUS_IGNORE);
+}
+
+static void is_left_alone(int bytes)
+{
+    char *buffer = new_pages(bytes);
+    MPI_Request receive;
+    MPI_Irecv(buffer, bytes, MPI_BYTE, 0, DATA_TAG, MPI_COMM_WORLD, &receive);
+    expect_warming_of(0);
+    CHECK(is_present(buffer), 0);
+    fill(&receive, 100, DATA_TAG);
+}
+
+int main(void)
+{
+    int index, level, count;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &level);
+    CHECK(MPI_T_pvar_get_index("bytes_warmed", MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
+    MPI_T_pvar_session_create(&session);
+    MPI_T_pvar_handle_alloc(session, index, NULL, &counter, &count);
+    MPI_T_pvar_start(session, counter);
+    for (int i = 0; i < BYTES; i++) message[i] = (char)(i % 251 + 1);
+
+    new_memory_is_brought_in();
+    a_scattered_buffer_is_warmed();
+    the_rest_are_warmed_after_one_came_out_of_turn();
+    is_left_alone(1 << 30);
+    is_left_alone(BYTES); // since the last one was hardly filled
+
+    MPI_T_pvar_session_free(&session);
+    MPI_T_finalize();
+    return finish();
+}
