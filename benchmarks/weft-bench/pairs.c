@@ -147,7 +147,7 @@ static void cold_receive(struct trial *trial)
     char *pool = buffer_new(pool_bytes);
     for (size_t at = 0; at < pool_bytes; at += LINE) ((volatile char *)pool)[at] = 1;
     for (int i = 0; i < count; i++) {
-        trial->receive = pool_bytes ? pool + i * stride : NULL;
+        trial->receive = pool + (pool_bytes ? i * stride : 0);
         trial->touch = i == 0 ? TOUCH_ALL : TOUCH_EACH_LINE;
         samples[i] = time_late_message(trial);
     }
