@@ -62,6 +62,7 @@ static NO_INLINE void keep(struct peer *from, uint32_t note, const void *message
 static NO_INLINE void receive_long(struct peer *from, struct transfer *receive, const char *data,
                                    size_t length)
 {
+    if (from->local && length > LONGEST_CLAIMED) channel_note_long(channel_of(from->endpoint));
     intake_whole(from, receive, data, receive_accept(receive, length));
     complete(&receive->completion);
 }

@@ -23,6 +23,12 @@ bool channel_find_room(struct channel *channel, uint64_t until)
     return !channel->stalled;
 }
 
+void channel_populate_in(struct channel *channel)
+{
+    pages_bring_in(channel->in.ring->data, node.capacity, false);
+    channel->populated_in = true;
+}
+
 static bool is_streaming(const struct channel *channel, size_t bytes)
 {
     return channel->trays.unanswered >= STREAM_AFTER && bytes <= node.ring_message_limit;
@@ -62,9 +68,9 @@ static void prepare_for_stream(struct channel *channel, size_t bytes, bool in_bu
     enum { CLAIMING, WIPING, WAYS, SHORTEST_CLASS = 256, TURN_WEIGHT = 128 };
     int length_class = 63 - __builtin_clzl(bytes / SHORTEST_CLASS);
 
-    if (unlikely(!channel->populated) && bytes > LONGEST_CLAIMED) {
+    if (unlikely(!channel->populated_out) && bytes > LONGEST_CLAIMED) {
         pages_bring_in(channel->out.ring->data, node.capacity, true);
-        channel->populated = true;
+        channel->populated_out = true;
     }
     if (!in_burst || length_class >= STREAM_CLASSES) return;
     if (bytes > LONGEST_CLAIMED && filling_streams(&channel->ring_filling)) return;

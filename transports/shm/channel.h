@@ -28,12 +28,12 @@ struct channel {
     uint32_t heard_by_lull, said_by_lull; // the counts, at the last rhythm_lag()
     unsigned woken_nap;
     int index;
-    bool crossed;     // the last message in was sent before the last one out was read
-    bool stalled;     // for want of room
-    bool populated;   // all of the ring out, and not just a short lap
-    uint8_t on_trays; // how many the message that is reserved has
-    bool in_burst;    // nothing has come in since the last message out
-    bool claims_late; // for the next message out; see rhythm.c
+    bool crossed;                     // the last message in was sent before the last one out was read
+    bool stalled;                     // for want of room
+    bool populated_out, populated_in; // all of the ring, and not just a short lap
+    uint8_t on_trays;                 // how many the message that is reserved has
+    bool in_burst;                    // nothing has come in since the last message out
+    bool claims_late;                 // for the next message out; see rhythm.c
     struct trays trays;
     struct rhythm *rhythms; // NULL until one is needed
     struct trial streams[STREAM_CLASSES];
@@ -76,6 +76,16 @@ const void *channel_next_word(const struct channel *channel);
 const char *channel_next_message(const struct channel *channel, size_t least_bytes);
 void channel_knock(struct channel *channel);
 void channel_wake(struct channel *channel);
+
+COLD void channel_populate_in(struct channel *channel);
+
+// For the reader of a message longer than LONGEST_CLAIMED. Only a stream of those passes the short lap, and
+// it will go on round the whole ring.
+static ALWAYS_INLINE void channel_note_long(struct channel *channel)
+{
+    if (unlikely(!channel->populated_in) && (channel->in.position & (node.capacity - 1)) >= node.short_lap)
+        channel_populate_in(channel);
+}
 
 // Of what the ring carries behind that word.
 static ALWAYS_INLINE uint32_t word_length(uint64_t word)
