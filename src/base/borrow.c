@@ -28,3 +28,8 @@ void give_back(void *array)
     for (size_t i = 0; suits && array && i < LENGTH(kept); i++) array = atomic_exchange(&kept[i], array);
     free(array);
 }
+
+void borrowing_stop(void)
+{
+    for (size_t i = 0; i < LENGTH(kept); i++) free(atomic_exchange(&kept[i], NULL));
+}

@@ -6,3 +6,5 @@
 // For any thread, in any order.
 NEVER_NULL void *borrow(size_t count, size_t bytes_each);
 void give_back(void *array);
+// Frees the arrays that are kept for the next call.
+void borrowing_stop(void);

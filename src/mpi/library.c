@@ -1,5 +1,6 @@
 // Starting and stopping. These functions run outside the gate, which the engine sets up.
 #include "mpi/library.h"
+#include "base/borrow.h"
 #include "base/log.h"
 #include "boot/boot.h"
 #include "coll/run/choose.h"
@@ -83,6 +84,7 @@ static int stop(void)
     dynamic_stop();
     run_stop();
     win_discard_spares();
+    borrowing_stop();
     library_running = false;
     // Calls that are given one of these take it as proof that the library is running.
     handles_hide(HANDLES_COMM);

@@ -1,5 +1,6 @@
 // Borrowed arrays are long enough and apart, and a long one is used again.
 #include "base/borrow.h"
+#include <malloc.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -35,11 +36,24 @@ static void a_long_array_comes_back_as_it_was_left(void **state)
     give_back(array);
 }
 
+static void nothing_is_kept_after_the_stop(void **state)
+{
+    (void)state;
+    enum { BYTES = 3 << 20 };
+    borrowing_stop();
+    give_back(borrow(BYTES, 1));
+    borrowing_stop();
+    void *array = borrow(BYTES / 8, 1);
+    assert_true(malloc_usable_size(array) < BYTES);
+    give_back(array);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_held_together_keep_their_contents),
         cmocka_unit_test(a_long_array_comes_back_as_it_was_left),
+        cmocka_unit_test(nothing_is_kept_after_the_stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
