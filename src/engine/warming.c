@@ -3,7 +3,7 @@
 #include "base/pages.h"
 #include "engine/peer.h"
 
-enum { STEP_LINES = 64, STEP_OF_PAGES = 64 << 10 };
+enum { STEP_LINES = 64, STEP_OF_PAGES = 64 << 10, HUGE_PAGE = 2 << 20 };
 enum { MOST_RECEIVES = 64, MOST_BUCKETS = 256, MOST_BYTES = 8 << 20 };
 
 // An adapter that writes to the buffer would have to take the lines back.
@@ -13,16 +13,6 @@ static bool is_copied_by_this_core(const struct transfer *receive)
     if (!engine.network) return true;
     const struct peer *peer = process == ANY_PROCESS ? NULL : engine.peers[process];
     return peer && (peer->local || receive->data.bytes < peer->eager_below);
-}
-
-// A buffer that is much longer than its message would only push other data out.
-static bool is_worth_warming(const struct transfer *receive)
-{
-    if (!(receive->entry.envelope.context & CONTEXT_EXACT) && engine.doubted_receives) {
-        engine.doubted_receives--;
-        return false;
-    }
-    return is_copied_by_this_core(receive);
 }
 
 static struct comb comb_at(const struct span *data, size_t at, size_t most)
@@ -46,38 +36,62 @@ static size_t fetch_to_write(const struct span *data, size_t at, size_t end)
     return at;
 }
 
-static bool warm(struct transfer *receive)
+static size_t warm_lines(const struct transfer *receive, size_t at)
 {
+    const struct span *data = &receive->data;
     // Each word of a scattered message may take a line.
-    size_t wanted = MIN(receive->data.bytes, receive->data.layout ? MOST_BYTES / 8 : MOST_BYTES);
-    if (!receive->warmed && wanted && !is_worth_warming(receive)) receive->warmed = -1;
-    if (receive->warmed < 0 || (size_t)receive->warmed >= wanted) return false;
-    size_t at = receive->warmed;
-    if (!receive->data.layout && at % STEP_OF_PAGES == 0)
-        pages_prepare(receive->data.base + at, MIN(wanted - at, STEP_OF_PAGES));
-    receive->warmed = (int32_t)fetch_to_write(&receive->data, at, wanted);
-    if (receive->combine.kernel && receive->combine.operand != receive->data.base)
-        prefetch_lines(receive->combine.operand + at, receive->warmed - at);
-    counters.bytes_warmed += receive->warmed - at;
-    return true;
+    size_t end = MIN(data->bytes, data->layout ? MOST_BYTES / 8 : MOST_BYTES);
+    if (at >= end) return at;
+    if (!data->layout && at % STEP_OF_PAGES == 0)
+        pages_prepare(data->base + at, MIN(end - at, STEP_OF_PAGES));
+    end = fetch_to_write(data, at, end);
+    if (receive->combine.kernel && receive->combine.operand != data->base)
+        prefetch_lines(receive->combine.operand + at, end - at);
+    return end;
 }
 
-static bool warm_one_of(struct link *receives)
+static size_t warm_pages(const struct span *data, size_t at)
+{
+    size_t end = MIN(at + HUGE_PAGE, MIN(data->bytes, INT32_MAX));
+    if (data->layout) return at;
+    pages_prepare(data->base + at, end - at);
+    return end;
+}
+
+// Only a collective is sure to fill its buffer. Any other may be far longer than its message, and to warm it
+// would waste both cache and memory.
+static bool warm(struct transfer *receive, bool fits)
+{
+    bool exact = receive->entry.envelope.context & CONTEXT_EXACT;
+    if (!exact && !receive->warmed && receive->data.bytes && engine.doubted_receives) {
+        engine.doubted_receives--;
+        receive->warmed = -1;
+    }
+    if (receive->warmed < 0) return false;
+    size_t at = receive->warmed, end = fits && is_copied_by_this_core(receive) ? warm_lines(receive, at)
+                                       : fits || exact ? warm_pages(&receive->data, at)
+                                                       : at;
+    receive->warmed = (int32_t)end;
+    counters.bytes_warmed += end - at;
+    return end > at;
+}
+
+static bool warm_one_of(struct link *receives, bool fit)
 {
     LIST_EACH (at, receives)
-        if (warm(CONTAINER_OF(at, struct transfer, entry.link))) return true;
+        if (warm(CONTAINER_OF(at, struct transfer, entry.link), fit)) return true;
     return false;
 }
 
 bool warming_step(void)
 {
     size_t bytes = engine.lone ? engine.lone->data.bytes : engine.posted_bytes;
-    // Such messages push out what has been fetched for them, and are partly written past the caches.
-    if (!bytes || bytes > MOST_BYTES || is_beyond_cache(engine.offers_open ? 2 * bytes : bytes)) return false;
-    if (engine.lone) return warm(engine.lone);
-    if (engine.posted.count > MOST_RECEIVES) return false;
-    if (!list_empty(&engine.queued)) return warm_one_of(&engine.queued);
+    if (!bytes || engine.posted.count > MOST_RECEIVES) return false;
+    // Longer messages push out what has been fetched for them, and are partly written past the caches.
+    bool fit = bytes <= MOST_BYTES && !is_beyond_cache(engine.offers_open ? 2 * bytes : bytes);
+    if (engine.lone) return warm(engine.lone, fit);
+    if (!list_empty(&engine.queued)) return warm_one_of(&engine.queued, fit);
     for (size_t i = 0; engine.posted.bucket_count <= MOST_BUCKETS && i < engine.posted.bucket_count; i++)
-        if (warm_one_of(&engine.posted.buckets[i])) return true;
+        if (warm_one_of(&engine.posted.buckets[i], fit)) return true;
     return false;
 }

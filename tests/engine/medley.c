@@ -1,9 +1,8 @@
 // Seeded traffic that mixes every way to send and receive, and checks each byte: `medley ROUNDS [SEED]`.
 // All ranks draw one order of steps, and each takes its own. A step blocks only for one that comes before it,
 // so the job cannot deadlock; and a wildcard is used only where MPI's order leaves it one message to match.
+#include "../mpi/many_cpus.h"
 #include "parcels.h"
-#include <sched.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MOST_MESSAGES = 400, BYTES_A_ROUND = 12 << 20, TAGS = 3 };
@@ -234,15 +233,6 @@ static void run_round(void)
     MPI_Barrier(MPI_COMM_WORLD);
     for (int i = 0; i < message_count; i++)
         if (messages[i].out.memory) discard(&messages[i].out);
-}
-
-// With MANY_CPUS set, each rank seems to have a core, and so takes the ways of a node that is not crowded.
-__attribute__((visibility("default"))) int sched_getaffinity(pid_t pid, size_t cpusetsize, cpu_set_t *cpuset)
-{
-    memset(cpuset, 0, cpusetsize);
-    if (syscall(SYS_sched_getaffinity, pid, cpusetsize, cpuset) < 0) return -1;
-    if (getenv("MANY_CPUS")) memset(cpuset, 0xff, cpusetsize);
-    return 0;
 }
 
 int main(int argc, char **argv)

@@ -1,8 +1,10 @@
-// ranks: 1
+// ranks: 2
+// env: MANY_CPUS=1
 // labs: none
 // A waiting rank fetches the buffers of its receives and brings in their pages, but only where they are
-// likely to be filled. One rank is never short of a core, and a second thread keeps it waiting.
+// likely to be filled. A second thread of the same rank keeps it waiting.
 #include "check.h"
+#include "many_cpus.h"
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,7 +26,7 @@ static long long warmed(void)
 static void *wake_later(void *unused)
 {
     usleep(1000);
-    MPI_Send(NULL, 0, MPI_BYTE, 0, WAKE_TAG, MPI_COMM_WORLD);
+    MPI_Send(NULL, 0, MPI_BYTE, 0, WAKE_TAG, MPI_COMM_SELF);
     return unused;
 }
 
@@ -32,7 +34,7 @@ static void wait_a_little(void)
 {
     pthread_t waker;
     CHECK(pthread_create(&waker, NULL, wake_later, NULL), 0);
-    MPI_Recv(NULL, 0, MPI_BYTE, 0, WAKE_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(NULL, 0, MPI_BYTE, 0, WAKE_TAG, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     pthread_join(waker, NULL);
 }
 
@@ -60,9 +62,14 @@ static int is_present(char *page)
     return state & 1;
 }
 
+static int kernel_populates(void)
+{
+    return madvise(NULL, 0, MADV_POPULATE_WRITE) == 0;
+}
+
 static void fill(MPI_Request *receive, int bytes, int tag)
 {
-    MPI_Send(message, bytes, MPI_BYTE, 0, tag, MPI_COMM_WORLD);
+    MPI_Send(message, bytes, MPI_BYTE, 0, tag, MPI_COMM_SELF);
     MPI_Wait(receive, MPI_STATUS_IGNORE);
 }
 
@@ -70,11 +77,10 @@ static void new_memory_is_brought_in(void)
 {
     size_t page = getpagesize(), after = (BYTES / page + 1) * page;
     char *buffer = new_pages(after + page);
-    int kernel_can = madvise(buffer, 0, MADV_POPULATE_WRITE) == 0;
     MPI_Request receive;
-    MPI_Irecv(buffer, BYTES, MPI_BYTE, 0, DATA_TAG, MPI_COMM_WORLD, &receive);
+    MPI_Irecv(buffer, BYTES, MPI_BYTE, 0, DATA_TAG, MPI_COMM_SELF, &receive);
     expect_warming_of(BYTES);
-    CHECK(is_present(buffer + BYTES / 2 / page * page), kernel_can);
+    CHECK(is_present(buffer + BYTES / 2 / page * page), kernel_populates());
     CHECK(is_present(buffer + after), 0);
     fill(&receive, BYTES, DATA_TAG);
     CHECK(memcmp(buffer, message, BYTES), 0);
@@ -91,7 +97,7 @@ static void a_scattered_buffer_is_warmed(void)
     MPI_Request receive;
     MPI_Type_create_hvector(BLOCKS, BLOCK, (MPI_Aint)stride, MPI_BYTE, &column);
     MPI_Type_commit(&column);
-    MPI_Irecv(buffer, 1, column, 0, DATA_TAG, MPI_COMM_WORLD, &receive);
+    MPI_Irecv(buffer, 1, column, 0, DATA_TAG, MPI_COMM_SELF, &receive);
     expect_warming_of((long long)BLOCKS * BLOCK);
     fill(&receive, BLOCKS * BLOCK, DATA_TAG);
     for (size_t i = 0; i < BLOCKS; i++) CHECK(memcmp(buffer + i * stride, message + i * BLOCK, BLOCK), 0);
@@ -103,8 +109,8 @@ static void the_rest_are_warmed_after_one_came_out_of_turn(void)
     enum { COUNT = 4, EACH = 5000 };
     static char buffers[COUNT][EACH];
     MPI_Request receives[COUNT];
-    for (int i = 0; i < COUNT; i++) MPI_Irecv(buffers[i], EACH, MPI_BYTE, 0, i, MPI_COMM_WORLD, &receives[i]);
-    MPI_Send(message, EACH, MPI_BYTE, 0, COUNT - 1, MPI_COMM_WORLD);
+    for (int i = 0; i < COUNT; i++) MPI_Irecv(buffers[i], EACH, MPI_BYTE, 0, i, MPI_COMM_SELF, &receives[i]);
+    MPI_Send(message, EACH, MPI_BYTE, 0, COUNT - 1, MPI_COMM_SELF);
     expect_warming_of((long long)(COUNT - 1) * EACH);
     for (int i = 0; i < COUNT - 1; i++) fill(&receives[i], EACH, i);
     MPI_Wait(&receives[COUNT - 1], MPI_STATUS_IGNORE);
@@ -114,16 +120,37 @@ static void is_left_alone(int bytes)
 {
     char *buffer = new_pages(bytes);
     MPI_Request receive;
-    MPI_Irecv(buffer, bytes, MPI_BYTE, 0, DATA_TAG, MPI_COMM_WORLD, &receive);
+    MPI_Irecv(buffer, bytes, MPI_BYTE, 0, DATA_TAG, MPI_COMM_SELF, &receive);
     expect_warming_of(0);
     CHECK(is_present(buffer), 0);
     fill(&receive, 100, DATA_TAG);
+}
+
+// However long it is, and whatever other receives have got.
+static void a_collective_has_its_pages_brought_in(void)
+{
+    enum { LONG = 24 << 20 };
+    char *buffer = new_pages(LONG);
+    MPI_Request request;
+    if (rank == 0) {
+        memset(buffer, 7, LONG);
+        MPI_Recv(NULL, 0, MPI_BYTE, 1, WAKE_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    MPI_Ibcast(buffer, LONG, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    if (rank == 1) {
+        expect_warming_of(LONG);
+        CHECK(is_present(buffer + LONG / 2), kernel_populates());
+        MPI_Send(NULL, 0, MPI_BYTE, 0, WAKE_TAG, MPI_COMM_WORLD);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(buffer[0] + buffer[LONG - 1], 14);
 }
 
 int main(void)
 {
     int index, level, count;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_T_init_thread(MPI_THREAD_SINGLE, &level);
     CHECK(MPI_T_pvar_get_index("bytes_warmed", MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
     MPI_T_pvar_session_create(&session);
@@ -136,6 +163,7 @@ int main(void)
     the_rest_are_warmed_after_one_came_out_of_turn();
     is_left_alone(1 << 30);
     is_left_alone(BYTES); // since the last one was hardly filled
+    a_collective_has_its_pages_brought_in();
 
     MPI_T_pvar_session_free(&session);
     MPI_T_finalize();
