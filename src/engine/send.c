@@ -62,8 +62,9 @@ static ALWAYS_INLINE struct peer *begin_send(struct transfer *send)
     return peer;
 }
 
-static ALWAYS_INLINE void push_or_offer(struct peer *peer, struct transfer *send, bool synchronous)
+void send_start(struct transfer *send, bool synchronous)
 {
+    struct peer *peer = begin_send(send);
     bool eager = send->data.bytes < peer->eager_below && !is_better_offered(peer, &send->data);
     if (synchronous || !eager)
         rendezvous_offer(peer, send, eager);
@@ -71,21 +72,20 @@ static ALWAYS_INLINE void push_or_offer(struct peer *peer, struct transfer *send
         peer_push(peer, send);
 }
 
-void send_start(struct transfer *send, bool synchronous)
-{
-    push_or_offer(begin_send(send), send, synchronous);
-}
-
-// If only some pieces find room, the rest follow from the copy.
+// If only some pieces find room, the rest follow from the copy, which then may not be offered.
 void send_start_or_copy(struct transfer *send, char *room)
 {
     struct peer *peer = begin_send(send);
     size_t bytes = send->data.bytes;
-    if (bytes < peer->eager_below && peer->local && list_empty(&peer->backlog) && pieces_push(peer, send)) {
+    bool eager = bytes < peer->eager_below;
+    if (eager && peer->local && list_empty(&peer->backlog) && pieces_push(peer, send)) {
         complete(&send->completion);
         return;
     }
     span_pack(&send->data, 0, bytes, room);
     send->data = span_of_bytes(room, bytes);
-    push_or_offer(peer, send, false);
+    if (eager)
+        peer_push(peer, send);
+    else
+        rendezvous_offer(peer, send, false);
 }
