@@ -7,11 +7,13 @@
 // kernel would not.
 COLD bool pages_bring_in(char *start, size_t bytes, bool to_write);
 
+enum { SHORTEST_PREPARED = 32 << 10 };
+
 void pages_prepare_many(char *start, size_t bytes);
 
 // Before all these bytes are written: brings them in if they are many and seem to be newly allocated. While
 // it finds old memory it looks ever more seldom. For one thread at a time.
 static inline void pages_prepare(char *start, size_t bytes)
 {
-    if (bytes >= 32 << 10) pages_prepare_many(start, bytes);
+    if (bytes >= SHORTEST_PREPARED) pages_prepare_many(start, bytes);
 }

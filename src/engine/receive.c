@@ -63,6 +63,7 @@ static NO_INLINE void receive_long(struct peer *from, struct transfer *receive, 
                                    size_t length)
 {
     if (from->local && length > LONGEST_CLAIMED) channel_note_long(channel_of(from->endpoint));
+    warming_note_long(receive, length);
     intake_whole(from, receive, data, receive_accept(receive, length));
     complete(&receive->completion);
 }
@@ -213,6 +214,7 @@ void transfer_cancel(struct transfer *transfer)
             posted_remove(transfer);
         else
             stop_listening(transfer);
+        warming_note_unfilled(transfer, 0);
         transfer->length = 0;
         transfer->completion.outcome = OUTCOME_CANCELLED;
         complete(&transfer->completion);

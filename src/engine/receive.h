@@ -1,6 +1,7 @@
 // Messages meet their receives here, whichever comes first.
 #pragma once
 #include "engine/peer.h"
+#include "engine/warming.h"
 
 void receive_eager(struct peer *from, uint32_t note, const void *message, size_t bytes);
 // Copies straight into a posted receive of this process, if that is possible now.
@@ -16,7 +17,7 @@ static ALWAYS_INLINE size_t receive_accept(struct transfer *receive, size_t leng
     receive->length = length;
     if (likely(length == receive->data.bytes)) return length;
     if (length > receive->data.bytes) receive->completion.outcome = OUTCOME_TRUNCATED;
-    if (length < receive->data.bytes / 2) engine.doubted_receives = DOUBTED_RECEIVES;
+    warming_note_unfilled(receive, length);
     size_t bytes = MIN(length, receive->data.bytes);
     return receive->combine.kernel ? bytes - bytes % receive->combine.unit : bytes;
 }
@@ -26,6 +27,7 @@ static ALWAYS_INLINE size_t receive_accept(struct transfer *receive, size_t leng
 static inline size_t receive_accept_long(const struct peer *from, struct transfer *receive, size_t length)
 {
     if (from->local && !receive->completion.then) engine.long_arrival = length;
+    warming_note_long(receive, length);
     return receive_accept(receive, length);
 }
 

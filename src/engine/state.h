@@ -15,7 +15,7 @@ enum stage { STAGE_MOVING, STAGE_POSTED, STAGE_LISTENING, STAGE_OFFERED, STAGE_U
 // A receive's pattern says which parts of its envelope are wild.
 enum { WILD_PROCESS = 1, WILD_TAG = 2, PATTERN_COUNT = 4 };
 
-enum { ARRIVAL_SIZES = 26, DOUBTED_RECEIVES = 64 };
+enum { ARRIVAL_SIZES = 26 };
 
 extern INTERNAL struct engine {
     struct peer **peers;             // [job.size], NULL until used
@@ -27,8 +27,9 @@ extern INTERNAL struct engine {
     unsigned idle_polls;
     int64_t polling_since; // with no work found and no helper summoned; or 0
     struct flood flood;
-    size_t long_arrival;       // see receive_accept_long()
-    unsigned doubted_receives; // how many are not to be warmed, after one that was mostly left empty
+    size_t long_arrival; // see receive_accept_long()
+    size_t last_long;    // see warming.h
+    unsigned doubted_receives;
 
     // See posted.h. The table's count includes the queue.
     struct transfer *lone; // the only posted receive, which then is in neither

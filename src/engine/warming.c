@@ -1,6 +1,5 @@
 #include "engine/warming.h"
 #include "base/counters.h"
-#include "base/pages.h"
 #include "engine/peer.h"
 
 enum { STEP_LINES = 64, STEP_OF_PAGES = 64 << 10, HUGE_PAGE = 2 << 20 };
@@ -13,6 +12,13 @@ static bool is_copied_by_this_core(const struct transfer *receive)
     if (!engine.network) return true;
     const struct peer *peer = process == ANY_PROCESS ? NULL : engine.peers[process];
     return peer && (peer->local || receive->data.bytes < peer->eager_below);
+}
+
+// Pages, unlike lines, stay taken.
+static bool deserves_pages(const struct transfer *receive)
+{
+    const struct span *data = &receive->data;
+    return !data->layout && (is_sure_to_be_filled(receive) || data->bytes / 2 <= engine.last_long);
 }
 
 static struct comb comb_at(const struct span *data, size_t at, size_t most)
@@ -42,7 +48,7 @@ static size_t warm_lines(const struct transfer *receive, size_t at)
     // Each word of a scattered message may take a line.
     size_t end = MIN(data->bytes, data->layout ? MOST_BYTES / 8 : MOST_BYTES);
     if (at >= end) return at;
-    if (!data->layout && at % STEP_OF_PAGES == 0)
+    if (at % STEP_OF_PAGES == 0 && deserves_pages(receive))
         pages_prepare(data->base + at, MIN(end - at, STEP_OF_PAGES));
     end = fetch_to_write(data, at, end);
     if (receive->combine.kernel && receive->combine.operand != data->base)
@@ -50,27 +56,24 @@ static size_t warm_lines(const struct transfer *receive, size_t at)
     return end;
 }
 
-static size_t warm_pages(const struct span *data, size_t at)
+static size_t warm_pages(const struct transfer *receive, size_t at)
 {
-    size_t end = MIN(at + HUGE_PAGE, MIN(data->bytes, INT32_MAX));
-    if (data->layout) return at;
-    pages_prepare(data->base + at, end - at);
+    if (!deserves_pages(receive)) return at;
+    size_t end = MIN(at + HUGE_PAGE, MIN(receive->data.bytes, INT32_MAX));
+    pages_prepare(receive->data.base + at, end - at);
     return end;
 }
 
-// Only a collective is sure to fill its buffer. Any other may be far longer than its message, and to warm it
-// would waste both cache and memory.
 static bool warm(struct transfer *receive, bool fits)
 {
-    bool exact = receive->entry.envelope.context & CONTEXT_EXACT;
-    if (!exact && !receive->warmed && receive->data.bytes && engine.doubted_receives) {
+    if (engine.doubted_receives && !receive->warmed && receive->data.bytes &&
+        !is_sure_to_be_filled(receive)) {
         engine.doubted_receives--;
         receive->warmed = -1;
     }
     if (receive->warmed < 0) return false;
-    size_t at = receive->warmed, end = fits && is_copied_by_this_core(receive) ? warm_lines(receive, at)
-                                       : fits || exact ? warm_pages(&receive->data, at)
-                                                       : at;
+    size_t at = receive->warmed;
+    size_t end = fits && is_copied_by_this_core(receive) ? warm_lines(receive, at) : warm_pages(receive, at);
     receive->warmed = (int32_t)end;
     counters.bytes_warmed += end - at;
     return end > at;

@@ -10,6 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 enum { BYTES = 200000, MOST_WAITS = 10000, SOME_WAITS = 20, DATA_TAG = 1, WAKE_TAG = 100 };
 
 static MPI_T_pvar_session session;
@@ -69,18 +73,18 @@ static int kernel_populates(void)
 
 static void fill(MPI_Request *receive, int bytes, int tag)
 {
-    MPI_Send(message, bytes, MPI_BYTE, 0, tag, MPI_COMM_SELF);
+    MPI_Ssend(message, bytes, MPI_BYTE, 0, tag, MPI_COMM_SELF);
     MPI_Wait(receive, MPI_STATUS_IGNORE);
 }
 
-static void new_memory_is_brought_in(void)
+static void new_memory_is_warmed(int with_pages)
 {
     size_t page = getpagesize(), after = (BYTES / page + 1) * page;
     char *buffer = new_pages(after + page);
     MPI_Request receive;
     MPI_Irecv(buffer, BYTES, MPI_BYTE, 0, DATA_TAG, MPI_COMM_SELF, &receive);
     expect_warming_of(BYTES);
-    CHECK(is_present(buffer + BYTES / 2 / page * page), kernel_populates());
+    CHECK(is_present(buffer + BYTES / 2 / page * page), with_pages && kernel_populates());
     CHECK(is_present(buffer + after), 0);
     fill(&receive, BYTES, DATA_TAG);
     CHECK(memcmp(buffer, message, BYTES), 0);
@@ -126,6 +130,32 @@ static void is_left_alone(int bytes)
     fill(&receive, 100, DATA_TAG);
 }
 
+static void cancel_one_that_was_warmed(void)
+{
+    static char buffer[1000];
+    MPI_Request receive;
+    MPI_Irecv(buffer, sizeof buffer, MPI_BYTE, 0, DATA_TAG, MPI_COMM_SELF, &receive);
+    expect_warming_of(sizeof buffer);
+    MPI_Cancel(&receive);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+}
+
+// After so many have been left cold, one is warmed again, and then hardly filled.
+static void doubt_ends_and_begins_again(void)
+{
+    enum { DOUBTED = 64 };
+    static char buffer[1000];
+    long long before = warmed();
+    for (int i = 0; warmed() == before; i++) {
+        CHECK(i < DOUBTED + MOST_WAITS, 1);
+        MPI_Request receive;
+        MPI_Irecv(buffer, sizeof buffer, MPI_BYTE, 0, DATA_TAG, MPI_COMM_SELF, &receive);
+        wait_a_little();
+        fill(&receive, 8, DATA_TAG);
+        CHECK(warmed() == before || i >= DOUBTED - 1, 1); // is_left_alone() has had one
+    }
+}
+
 // However long it is, and whatever other receives have got.
 static void a_collective_has_its_pages_brought_in(void)
 {
@@ -158,11 +188,15 @@ int main(void)
     MPI_T_pvar_start(session, counter);
     for (int i = 0; i < BYTES; i++) message[i] = (char)(i % 251 + 1);
 
-    new_memory_is_brought_in();
+    new_memory_is_warmed(0); // no message has yet been so long
+    new_memory_is_warmed(1);
     a_scattered_buffer_is_warmed();
     the_rest_are_warmed_after_one_came_out_of_turn();
     is_left_alone(1 << 30);
-    is_left_alone(BYTES); // since the last one was hardly filled
+    cancel_one_that_was_warmed();
+    is_left_alone(BYTES);
+    doubt_ends_and_begins_again();
+    is_left_alone(BYTES);
     a_collective_has_its_pages_brought_in();
 
     MPI_T_pvar_session_free(&session);
