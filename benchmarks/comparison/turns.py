@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import median_low
 from time import monotonic
-from typing import Callable, NamedTuple
+from typing import Callable, Hashable, NamedTuple
 
 from .floors import Floor, Question, question_of
 from .goals import LAUNCH
@@ -12,7 +12,7 @@ from .processes import Command, Failure, Job, run, say
 from .table import WEFT, Case, Row
 
 MOST_ATTEMPTS = 3
-# A peer that takes so many times the best peer's time has no more turns at that case, or at that name.
+# A peer that takes so many times the best peer's time is suspended from that case, or from that name.
 OUTRUN, HOPELESS = 10, 100
 PROBE_INTERVAL = 0.1  # seconds
 FLOOR = "floor"
@@ -43,12 +43,30 @@ def alike(*flags: float) -> bool:
     return max(flags) <= 2 * min(flags)
 
 
+class Suspensions:
+    """One stall can slow the best peer too, so only the second in two rounds outlasts its round."""
+
+    def __init__(self) -> None:
+        self.round = 0
+        self.last_round: dict[Hashable, int] = {}
+        self.for_good: set[Hashable] = set()
+
+    def add(self, what: Hashable) -> None:
+        if self.last_round.get(what) == self.round - 1:
+            self.for_good.add(what)
+        self.last_round[what] = self.round
+
+    def __contains__(self, what: Hashable) -> bool:
+        return what in self.for_good or self.last_round.get(what) == self.round
+
+
 class Comparison:
     def __init__(self, launchers: dict[str, Launcher], floor: Floor, seconds: float) -> None:
         self.launchers, self.floor, self.seconds = launchers, floor, seconds
         self.samples: dict[Case, list[Sample]] = defaultdict(list)
         self.left_out: dict[tuple[str, str, int], str] = {}  # why, by library, name and ranks
-        self.outrun: set[tuple[str, Case]] = set()
+        self.stopped: dict[tuple[str, str, int], str] = {}  # the same, for suspensions
+        self.suspensions = Suspensions()
         self.floors: dict[Question, Sample] = {}  # of this batch
         self.flag, self.probed_at = 0.0, 0.0
 
@@ -65,13 +83,14 @@ class Comparison:
     def take_turns(self, jobs: dict[str, Job], number: int, case: Case) -> Sample:
         sample = Sample([self.flag])
         for library, job in jobs.items():
-            if (library, case.name, case.ranks) in self.left_out or (library, case) in self.outrun:
+            at_name = library, case.name, case.ranks
+            if at_name in self.left_out or at_name in self.suspensions or (library, case) in self.suspensions:
                 continue
             try:
                 sample.times[library] = (self.time_launch(library, case.ranks) if case.name == LAUNCH
                                          else job.time_case(number))
             except Failure as failure:
-                self.left_out[library, case.name, case.ranks] = f"failed at {case.size} bytes: {failure}"
+                self.left_out[at_name] = f"failed at {case.size} bytes: {failure}"
             if monotonic() - self.probed_at > PROBE_INTERVAL:
                 sample.flags.append(self.probe())
         sample.flags.append(self.probe())
@@ -84,10 +103,13 @@ class Comparison:
         for peer, time in peers.items():
             factor = time / min(peers.values())
             if factor >= OUTRUN:
-                self.outrun.add((peer, case))
+                self.suspensions.add((peer, case))
             if factor >= HOPELESS:
-                why = f"stopped after taking {factor:.0f} times the best peer's time at {case.size} bytes"
-                self.left_out[peer, case.name, case.ranks] = why
+                at_name = peer, case.name, case.ranks
+                self.suspensions.add(at_name)
+                length = "" if at_name in self.suspensions.for_good else " for a round"
+                self.stopped[at_name] = (f"stopped{length} after taking {factor:.0f} times the best peer's "
+                                         f"time at {case.size} bytes")
 
     def add_floor(self, question: Question, sample: Sample) -> None:
         """Names share a floor, which is measured again once the cores have moved."""
@@ -112,6 +134,7 @@ class Comparison:
             self.samples[cases[number]].append(sample)
 
     def run_batch(self, batch: Batch, round_number: int) -> None:
+        self.suspensions.round = round_number
         libraries = list(self.launchers)
         first = round_number % len(libraries)  # no library always follows the same one
         jobs = {library: Job(["env", f"RANK_THREADS={batch.threads}", *self.launchers[library](batch.ranks),
@@ -142,10 +165,19 @@ class Comparison:
         return any(library == WEFT for library, _, _ in self.left_out)
 
 
+def typical_time(taker: str, samples: list[Sample]) -> float:
+    """The machine's speed drifts between rounds, so a peer's turns are set against Weft's beside them."""
+    turns = [one.times for one in samples]
+    ratios = [times[taker] / times[WEFT] for times in turns if taker in times and times.get(WEFT)]
+    if taker in (WEFT, FLOOR) or not ratios:
+        return median_low(times[taker] for times in turns if taker in times)
+    return median_low(ratios) * typical_time(WEFT, samples)
+
+
 def row_of(case: Case, samples: list[Sample]) -> Row:
     """Turns between which the cores moved count only if there are no others."""
     samples = [sample for sample in samples if sample.steady] or samples
     takers = {taker for sample in samples for taker in sample.times}
-    times = {taker: median_low(one.times[taker] for one in samples if taker in one.times) for taker in takers}
+    times = {taker: typical_time(taker, samples) for taker in takers}
     floor = times.pop(FLOOR, None)
     return Row(case, times, floor, median_low(sample.flags[0] for sample in samples) or None)

@@ -35,6 +35,10 @@ def library(small, large, name="latency"):
     return LIBRARY.format(small=small, large=large, name=name)
 
 
+def by_round(mark, *times):
+    return f"echo >>$TOP/{mark}; echo {' '.join(map(str, times))} | cut -d' ' -f$(wc -l <$TOP/{mark})"
+
+
 def compare(weft, one, two, arguments=("latency",), seconds=100):
     with tempfile.TemporaryDirectory() as directory:
         top = Path(directory)
@@ -97,13 +101,22 @@ class Compare(unittest.TestCase):
         self.assertIn("# two in latency on 2 ranks stopped after taking 100 times the best peer's time at "
                       "8 bytes", lines)
 
-    def test_a_peer_that_is_ten_times_slower_than_another_has_one_turn_at_that_case(self):
-        def first_and_later(mark, first, later):
-            return f"[[ -e $TOP/{mark} ]] && echo {later} || echo {first}; touch $TOP/{mark}"
-
-        two = library(first_and_later("small", 20, 3), first_and_later("large", 19, 3))
-        _, _, records = compare(library(1, 1), library(2, 2), two)
+    def test_a_peer_that_is_twice_ten_times_slower_than_another_has_no_more_turns_at_that_case(self):
+        two = library(by_round("a", 20, 20, 3, 3, 3), by_round("b", 19, 19, 3, 3, 3))
+        _, _, records = compare(library(1, 1), library(2, 2), two, ["latency", "--rounds", "5"])
         self.assertEqual([float(record["two_us"]) for record in records], [20, 3])
+
+    def test_one_stall_does_not_put_the_best_peer_out(self):
+        two = library(by_round("a", 9000, 3, 3), 3)
+        _, lines, records = compare(library(1, 1), library(5, 5), two)
+        self.assertEqual([record["speedup"] for record in records], ["3.00", "3.00"])
+        self.assertIn("# two in latency on 2 ranks stopped for a round after taking 1800 times the best "
+                      "peer's time at 8 bytes", lines)
+
+    def test_a_speedup_is_the_median_of_the_rounds_ratios(self):
+        weft, peer = library(by_round("a", 1, 2, 4), 1), library(by_round("b", 3, 2, 12), 1)
+        _, _, records = compare(weft, peer, library(20, 2))
+        self.assertEqual([records[0][column] for column in ("weft_us", "speedup")], ["2.00000", "3.00"])
 
     def test_a_failure_of_weft_fails_the_comparison_and_its_goal(self):
         weft = library(1, "echo wrong data >&2; kill $$")
