@@ -5,14 +5,11 @@
 // likely to be filled. A second thread of the same rank keeps it waiting.
 #include "check.h"
 #include "many_cpus.h"
+#include "paging.h"
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 enum { BYTES = 200000, MOST_WAITS = 10000, SOME_WAITS = 20, DATA_TAG = 1, WAKE_TAG = 100 };
 
@@ -51,26 +48,6 @@ static void expect_warming_of(long long bytes)
     CHECK(warmed() - before, bytes);
 }
 
-static char *new_pages(size_t bytes)
-{
-    char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(pages != MAP_FAILED, 1);
-    madvise(pages, bytes, MADV_NOHUGEPAGE);
-    return pages;
-}
-
-static int is_present(char *page)
-{
-    unsigned char state;
-    CHECK(mincore(page, 1, &state), 0);
-    return state & 1;
-}
-
-static int kernel_populates(void)
-{
-    return madvise(NULL, 0, MADV_POPULATE_WRITE) == 0;
-}
-
 static void fill(MPI_Request *receive, int bytes, int tag)
 {
     MPI_Ssend(message, bytes, MPI_BYTE, 0, tag, MPI_COMM_SELF);
@@ -80,7 +57,7 @@ static void fill(MPI_Request *receive, int bytes, int tag)
 static void new_memory_is_warmed(int with_pages)
 {
     size_t page = getpagesize(), after = (BYTES / page + 1) * page;
-    char *buffer = new_pages(after + page);
+    char *buffer = new_memory(after + page);
     MPI_Request receive;
     MPI_Irecv(buffer, BYTES, MPI_BYTE, 0, DATA_TAG, MPI_COMM_SELF, &receive);
     expect_warming_of(BYTES);
@@ -95,7 +72,7 @@ static void a_scattered_buffer_is_warmed(void)
 {
     enum { BLOCKS = 100, BLOCK = 24 };
     size_t page = getpagesize(), stride = 2 * page;
-    char *buffer = new_pages(BLOCKS * stride);
+    char *buffer = new_memory(BLOCKS * stride);
     for (int i = 0; i < BLOCKS; i++) CHECK(mprotect(buffer + i * stride + page, page, PROT_NONE), 0);
     MPI_Datatype column;
     MPI_Request receive;
@@ -122,7 +99,7 @@ static void the_rest_are_warmed_after_one_came_out_of_turn(void)
 
 static void is_left_alone(int bytes)
 {
-    char *buffer = new_pages(bytes);
+    char *buffer = new_memory(bytes);
     MPI_Request receive;
     MPI_Irecv(buffer, bytes, MPI_BYTE, 0, DATA_TAG, MPI_COMM_SELF, &receive);
     expect_warming_of(0);
@@ -160,7 +137,7 @@ static void doubt_ends_and_begins_again(void)
 static void a_collective_has_its_pages_brought_in(void)
 {
     enum { LONG = 24 << 20 };
-    char *buffer = new_pages(LONG);
+    char *buffer = new_memory(LONG);
     MPI_Request request;
     if (rank == 0) {
         memset(buffer, 7, LONG);

@@ -1,5 +1,6 @@
 // New memory is brought in before a long copy, and nothing else about it changes.
 #include "base/pages.h"
+#include "../mpi/paging.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -9,27 +10,6 @@
 #include <cmocka.h>
 
 enum { PIECE = 1 << 20, PIECES = 40 };
-
-static char *new_memory(size_t bytes)
-{
-    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_true(memory != MAP_FAILED);
-    madvise(memory, bytes, MADV_NOHUGEPAGE);
-    return memory;
-}
-
-static bool is_present(char *page)
-{
-    unsigned char present;
-    assert_int_equal(mincore(page, 1, &present), 0);
-    return present & 1;
-}
-
-static bool kernel_populates(void)
-{
-    enum { POPULATE_WRITE = 23 };
-    return madvise(new_memory(1), 1, POPULATE_WRITE) == 0;
-}
 
 static void only_the_pages_of_the_range_come_in_and_keep_their_bytes(void **state)
 {
