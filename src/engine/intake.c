@@ -128,7 +128,7 @@ static void take_from_node(struct peer *from, const struct intake *piece, const 
     // To look for a message that is not on its way would take the line that its writer has claimed.
     const struct channel *channel = piece->at || engine.posted.count ? channel_of(from->endpoint) : NULL;
     enum way way = choose_way(from, piece);
-    if (way != PLAINLY && (int64_t)(piece->at + piece->bytes) > piece->receive->warmed)
+    if (way != PLAINLY && !warming_brought_in(piece->receive, piece->at + piece->bytes))
         pages_prepare(piece->receive->data.base + piece->at, piece->bytes);
     if (way == BY_DUEL) {
         if (unlikely(!from->duels)) from->duels = allocate_zeroed(1, sizeof *from->duels);

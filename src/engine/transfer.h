@@ -57,6 +57,7 @@ struct transfer {
 
     // The engine's own.
     uint8_t stage;
+    bool has_pages; // in the part that is warmed, if there is one
     int32_t warmed; // bytes of a receive, or -1 if it is to be left cold; see warming.h
     union {
         uint64_t order;

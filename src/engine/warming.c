@@ -48,7 +48,7 @@ static size_t warm_lines(const struct transfer *receive, size_t at)
     // Each word of a scattered message may take a line.
     size_t end = MIN(data->bytes, data->layout ? MOST_BYTES / 8 : MOST_BYTES);
     if (at >= end) return at;
-    if (at % STEP_OF_PAGES == 0 && deserves_pages(receive))
+    if (at % STEP_OF_PAGES == 0 && receive->has_pages)
         pages_prepare(data->base + at, MIN(end - at, STEP_OF_PAGES));
     end = fetch_to_write(data, at, end);
     if (receive->combine.kernel && receive->combine.operand != data->base)
@@ -58,7 +58,7 @@ static size_t warm_lines(const struct transfer *receive, size_t at)
 
 static size_t warm_pages(const struct transfer *receive, size_t at)
 {
-    if (!deserves_pages(receive)) return at;
+    if (!receive->has_pages) return at;
     size_t end = MIN(at + HUGE_PAGE, MIN(receive->data.bytes, INT32_MAX));
     pages_prepare(receive->data.base + at, end - at);
     return end;
@@ -73,6 +73,7 @@ static bool warm(struct transfer *receive, bool fits)
     }
     if (receive->warmed < 0) return false;
     size_t at = receive->warmed;
+    if (!at) receive->has_pages = deserves_pages(receive);
     size_t end = fits && is_copied_by_this_core(receive) ? warm_lines(receive, at) : warm_pages(receive, at);
     receive->warmed = (int32_t)end;
     counters.bytes_warmed += end - at;

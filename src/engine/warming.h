@@ -16,6 +16,12 @@ static inline bool is_sure_to_be_filled(const struct transfer *receive)
     return receive->entry.envelope.context & CONTEXT_EXACT;
 }
 
+// Whether a wait has seen to the pages of the receive's first `bytes`.
+static inline bool warming_brought_in(const struct transfer *receive, size_t bytes)
+{
+    return (int64_t)bytes <= receive->warmed && receive->has_pages;
+}
+
 // For a receive that gets `length` bytes, and so not its whole buffer.
 static inline void warming_note_unfilled(const struct transfer *receive, size_t length)
 {
