@@ -46,15 +46,19 @@ static COLD void set_alarm(int64_t delay)
     timerfd_settime(helper.alarm.number, 0, &(struct itimerspec){.it_value = clock_timespec(delay)}, NULL);
 }
 
-void engine_continue_in_background(size_t bytes)
+static NO_INLINE void note_long_work(void)
 {
-    atomic_store_explicit(&helper.started_lately, true, memory_order_relaxed);
-    if (likely(bytes < WORTH_AN_ALARM) || !helper.running) return;
     helper.may_rest = true;
     // An adapter can move data while the program computes, so there an early look always pays.
     if ((engine.network || atomic_load_explicit(&helper.drowsy, memory_order_relaxed)) &&
         !atomic_exchange(&helper.alarmed, true))
         set_alarm(ALARM_DELAY);
+}
+
+ALWAYS_INLINE void engine_continue_in_background(size_t bytes)
+{
+    atomic_store_explicit(&helper.started_lately, true, memory_order_relaxed);
+    if (unlikely(bytes >= WORTH_AN_ALARM) && helper.running) note_long_work();
 }
 
 // The helper reads `reminding` after it has cleared `alarmed`.

@@ -14,29 +14,16 @@ NO_INLINE void posted_sort(void)
     list_init(&engine.queued);
 }
 
-static ALWAYS_INLINE void enqueue(struct transfer *receive)
-{
-    receive->order = engine.post_count++;
-    list_append(&engine.queued, &receive->entry.link);
-    engine.posted.count++;
-}
-
-// A longer queue would have left the cache by the time that it was sorted.
 NO_INLINE void posted_add_to_others(struct transfer *receive)
 {
-    enum { LONGEST_QUEUE = 256 };
-    if (unlikely(engine.lone)) {
-        enqueue(engine.lone);
-        engine.posted_bytes += engine.lone->data.bytes;
-        engine.lone = NULL;
-    }
-    engine.posted_bytes += receive->data.bytes;
     if (engine.posted.count && list_empty(&engine.queued)) {
-        receive->order = engine.post_count++;
+        posted_count_in(receive);
         enter_in_table(receive);
         return;
     }
-    enqueue(receive);
+    if (engine.lone) posted_enqueue(engine.lone);
+    engine.lone = NULL;
+    posted_enqueue(receive);
     if (unlikely(engine.posted.count > LONGEST_QUEUE)) posted_sort();
 }
 

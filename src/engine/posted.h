@@ -11,11 +11,29 @@ void posted_add_to_others(struct transfer *receive);
 struct transfer *posted_oldest_with_wildcards(uint64_t context, uint64_t tag, int process,
                                               struct transfer *oldest);
 
+// A longer queue would have left the cache by the time that it was sorted.
+enum { LONGEST_QUEUE = 256 };
+
+static ALWAYS_INLINE void posted_count_in(struct transfer *receive)
+{
+    receive->order = engine.post_count++;
+    engine.posted_bytes += receive->data.bytes;
+}
+
+static ALWAYS_INLINE void posted_enqueue(struct transfer *receive)
+{
+    posted_count_in(receive);
+    list_append(&engine.queued, &receive->entry.link);
+    engine.posted.count++;
+}
+
 static ALWAYS_INLINE void posted_add(struct transfer *receive)
 {
     count_unfinished(1);
-    if (!engine.lone && !engine.posted.count && !pattern_of(&receive->entry.envelope))
+    if (!engine.posted.count && !engine.lone && !pattern_of(&receive->entry.envelope))
         engine.lone = receive;
+    else if (engine.posted.count < LONGEST_QUEUE && !list_empty(&engine.queued))
+        posted_enqueue(receive);
     else
         posted_add_to_others(receive);
 }

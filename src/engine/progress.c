@@ -76,19 +76,31 @@ void engine_deliver(struct endpoint *from, uint32_t label, const void *message, 
     deliver(from, label, message, bytes);
 }
 
+// The writer learns of the room only afterwards, so two ranks that have filled each other's rings do not go
+// on message by message.
+static ALWAYS_INLINE void take_run(struct channel *channel, uint64_t word)
+{
+    enum { MOST_MESSAGES = 128, MOST_BYTES = 128 << 10, FETCHED_AHEAD = 4 * CACHE_LINE };
+    uint64_t end = channel->in.position + MOST_BYTES;
+    channel_begin_run(channel, word);
+    do {
+        __builtin_prefetch((const char *)channel->in.word + FETCHED_AHEAD);
+        if (word & ON_TRAY) __builtin_unreachable();
+        channel_take(channel, word, deliver);
+        end -= MOST_BYTES / MOST_MESSAGES;
+    } while (likely(engine.posted.count && channel->in.position < end &&
+                    is_in_ring(word = ring_peek(&channel->in))));
+    channel_end_run(channel);
+}
+
 NO_INLINE bool engine_take_streams(void)
 {
-    enum { MOST_MESSAGES = 32, FETCHED_AHEAD = 4 * CACHE_LINE };
     bool busy = false;
-    for (int i = 0; i < shm.watched_count; i++) {
-        struct channel *channel = shm.watched[i];
-        for (int count = 0; count < MOST_MESSAGES && engine.posted.count; count++) {
-            uint64_t word = ring_peek(&channel->in);
-            if (!word || !is_short(word)) break;
-            __builtin_prefetch((const char *)channel->in.word + FETCHED_AHEAD);
-            channel_take(channel, word, deliver);
-            busy = true;
-        }
+    for (int i = 0; i < shm.watched_count && engine.posted.count; i++) {
+        uint64_t word = ring_peek(&shm.watched[i]->in);
+        if (!is_in_ring(word)) continue;
+        take_run(shm.watched[i], word);
+        busy = true;
     }
     return busy;
 }

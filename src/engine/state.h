@@ -95,7 +95,7 @@ extern INTERNAL struct transport_host engine_host;
 void engine_deliver(struct endpoint *from, uint32_t label, const void *message, size_t bytes);
 // Everything but the chores. Says whether there was work.
 bool engine_advance(void);
-// For a rank with many receives posted: takes runs of short messages from its node, with no polls
+// For a rank with many receives posted: takes runs of messages from its node's rings, with no polls
 // between them.
 bool engine_take_streams(void);
 // For one that expects a message there at any moment: may take it, and looks at nothing else.

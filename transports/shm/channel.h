@@ -206,20 +206,30 @@ static ALWAYS_INLINE uint64_t channel_look(const struct channel *channel)
     return ring_peek(in);
 }
 
+static ALWAYS_INLINE bool is_in_ring(uint64_t word)
+{
+    return word && !(word & ON_TRAY);
+}
+
 static ALWAYS_INLINE bool is_short(uint64_t word)
 {
-    return !(word & ON_TRAY) && word_length(word) <= FEW_LINES;
+    return is_in_ring(word) && word_length(word) <= FEW_LINES;
+}
+
+// A run of messages is taken between this, with the word of its first, and channel_end_run().
+static ALWAYS_INLINE void channel_begin_run(struct channel *channel, uint64_t word)
+{
+    // If the two ranks' messages crossed, the peer is busy with ours, and not yet polling for the next.
+    channel->crossed = (word ^ channel->out.count) & COUNT_MASK;
+    if (channel->crossed) ring_claim(&channel->out, !channel->in_burst);
+    channel->in_burst = false;
 }
 
 // Delivers the message that `word` announces.
 static ALWAYS_INLINE void channel_take(struct channel *channel, uint64_t word, deliver_function *deliver)
 {
     struct ring_end *in = &channel->in;
-    // If the two ranks' messages crossed, the peer is busy with ours, and not yet polling for the next.
-    channel->crossed = (word ^ channel->out.count) & COUNT_MASK;
-    if (channel->crossed) ring_claim(&channel->out, !channel->in_burst);
     in->count += COUNT_UNIT;
-    channel->in_burst = false;
     size_t bytes = word_length(word);
     const struct tray_notice *notice = (const void *)(in->word + 1);
     bool on_tray = word & ON_TRAY;
@@ -231,8 +241,12 @@ static ALWAYS_INLINE void channel_take(struct channel *channel, uint64_t word, d
             on_tray ? notice->bytes : bytes);
     if (on_tray && notice->row) trays_keep(&channel->trays, notice->tray, notice->row, notice->bytes);
     ring_advance(in, bytes);
+}
+
+static ALWAYS_INLINE void channel_end_run(struct channel *channel)
+{
     // Pairs with channel_find_room().
-    atomic_store_explicit(&in->ring->consumed, in->position, memory_order_release);
+    atomic_store_explicit(&channel->in.ring->consumed, channel->in.position, memory_order_release);
     if (unlikely(atomic_load_explicit(&channel->mailbox->nap, memory_order_relaxed) & NAP_WANTS_ROOM))
         channel_wake(channel);
 }
@@ -241,6 +255,9 @@ static ALWAYS_INLINE void channel_take(struct channel *channel, uint64_t word, d
 static ALWAYS_INLINE bool channel_poll(struct channel *channel, deliver_function *deliver)
 {
     uint64_t word = channel_look(channel);
-    if (word) channel_take(channel, word, deliver);
-    return word;
+    if (!word) return false;
+    channel_begin_run(channel, word);
+    channel_take(channel, word, deliver);
+    channel_end_run(channel);
+    return true;
 }
