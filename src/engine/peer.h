@@ -72,13 +72,19 @@ static ALWAYS_INLINE struct channel *peer_channel(const struct peer *peer, bool 
     return local ? channel_of(peer->endpoint) : NULL;
 }
 
-// Returns the message's length. The envelope is written last, since a reader may be polling its line.
+// It is written last, since a reader may be polling its line.
+static ALWAYS_INLINE void write_envelope(char *message, const struct envelope *to)
+{
+    *(struct wire_envelope *)message = (struct wire_envelope){to->context, to->tag};
+}
+
+// Returns the message's length.
 static ALWAYS_INLINE size_t write_eager(struct channel *channel, char *message, const struct envelope *to,
                                         const struct span *data)
 {
     size_t offset = wire_eager_offset(data->bytes);
     pack_for(channel, data, 0, data->bytes, message + offset);
-    *(struct wire_envelope *)message = (struct wire_envelope){to->context, to->tag};
+    write_envelope(message, to);
     return offset + data->bytes;
 }
 

@@ -14,26 +14,33 @@ static void stop_listening(struct transfer *receive)
     count_unfinished(-1);
 }
 
-static NO_INLINE struct transfer *take_listener(uint64_t context, uint64_t tag, int process, uint32_t note)
+static ALWAYS_INLINE struct transfer *find_listener(struct envelope envelope)
 {
-    struct entry *entry = table_find(&engine.listeners, &(struct envelope){context, tag, ANY_PROCESS, 0});
-    if (!entry) return NULL;
-    struct transfer *receive = CONTAINER_OF(entry, struct transfer, entry);
-    stop_listening(receive);
-    entry->envelope = (struct envelope){context, tag, process, note};
-    return receive;
+    envelope.process = ANY_PROCESS;
+    struct entry *entry = engine.listeners.count ? table_find(&engine.listeners, &envelope) : NULL;
+    return entry ? CONTAINER_OF(entry, struct transfer, entry) : NULL;
+}
+
+static ALWAYS_INLINE struct transfer *take_listener(struct transfer *listener, struct envelope envelope)
+{
+    if (!listener) return NULL;
+    stop_listening(listener);
+    listener->entry.envelope = envelope;
+    return listener;
 }
 
 static ALWAYS_INLINE struct transfer *take_posted(struct envelope envelope)
 {
     struct transfer *receive = posted_find(envelope);
-    if (unlikely(!receive))
-        return engine.listeners.count
-                   ? take_listener(envelope.context, envelope.tag, envelope.process, envelope.note)
-                   : NULL;
+    if (unlikely(!receive)) return NULL;
     posted_remove(receive);
     receive->entry.envelope = envelope;
     return receive;
+}
+
+static struct transfer *take_receive(struct envelope envelope)
+{
+    return take_posted(envelope) ?: take_listener(find_listener(envelope), envelope);
 }
 
 static ALWAYS_INLINE void receive_whole(struct transfer *receive, const void *data, size_t length)
@@ -68,17 +75,35 @@ static NO_INLINE void receive_long(struct peer *from, struct transfer *receive, 
     complete(&receive->completion);
 }
 
+static ALWAYS_INLINE void receive_data(struct peer *from, struct transfer *receive, const char *data,
+                                       size_t length)
+{
+    if (length < WIRE_LONG_DATA)
+        receive_whole(receive, data, length);
+    else
+        receive_long(from, receive, data, length);
+}
+
+static NO_INLINE void receive_unposted(struct peer *from, uint32_t note, const void *message,
+                                       const char *data, size_t length)
+{
+    struct envelope envelope = envelope_from(from, note, message);
+    struct transfer *listener = find_listener(envelope);
+    if (!listener)
+        keep(from, note, message, data, length);
+    else if (!listener->serve || !listener->serve(listener, note, data))
+        receive_data(from, take_listener(listener, envelope), data, length);
+}
+
 ALWAYS_INLINE void receive_eager(struct peer *from, uint32_t note, const void *message, size_t bytes)
 {
     size_t length = wire_eager_length(bytes);
     const char *data = (const char *)message + bytes - length;
     struct transfer *receive = take_posted(envelope_from(from, note, message));
-    if (unlikely(!receive))
-        keep(from, note, message, data, length);
-    else if (length < WIRE_LONG_DATA)
-        receive_whole(receive, data, length);
+    if (likely(receive))
+        receive_data(from, receive, data, length);
     else
-        receive_long(from, receive, data, length);
+        receive_unposted(from, note, message, data, length);
 }
 
 // It must not pass an earlier message.
@@ -99,7 +124,7 @@ void receive_first(struct peer *from, uint32_t note, const struct wire_first *fi
 {
     struct envelope envelope = envelope_from(from, note, first);
     from->inflow.missing = first->length;
-    from->inflow.receive = take_posted(envelope);
+    from->inflow.receive = take_receive(envelope);
     if (from->inflow.receive) {
         from->inflow.accepted = receive_accept_long(from, from->inflow.receive, first->length);
         if (first->synchronous) tell_taken(from, first->ticket);
@@ -116,7 +141,7 @@ void receive_first(struct peer *from, uint32_t note, const struct wire_first *fi
 // again.
 static void finish_early_inflow(struct arrival *arrival)
 {
-    struct transfer *receive = take_posted(arrival_envelope(arrival));
+    struct transfer *receive = take_receive(arrival_envelope(arrival));
     if (receive)
         receive_claimed(receive, arrival);
     else
@@ -147,7 +172,7 @@ void receive_offer(struct peer *from, uint32_t note, const struct wire_offer *of
 {
     if (offer->key_slot && bytes > sizeof *offer)
         keyring_keep(from, offer->key_slot, offer + 1, bytes - sizeof *offer);
-    struct transfer *receive = take_posted(envelope_from(from, note, offer));
+    struct transfer *receive = take_receive(envelope_from(from, note, offer));
     if (receive)
         rendezvous_accept(from, receive, offer, bytes, true, 0);
     else
@@ -159,7 +184,7 @@ void receive_sample(struct peer *from, uint32_t note, const struct wire_offer *o
     static const struct transfer nowhere;
     size_t sample = bytes - WIRE_LONG_OFFSET;
     struct intake piece = {&nowhere, offer->length - sample, sample, 0};
-    struct transfer *receive = take_posted(envelope_from(from, note, offer));
+    struct transfer *receive = take_receive(envelope_from(from, note, offer));
     if (!receive)
         keep(from, note, offer, offer, sizeof *offer);
     else if (rendezvous_accept(from, receive, offer, sizeof *offer, true, sample))
@@ -196,10 +221,11 @@ ALWAYS_INLINE void receive_start(struct transfer *receive)
     posted_add(receive);
 }
 
-void receive_listen(struct transfer *receive)
+void receive_listen(struct transfer *receive, serve_function *serve)
 {
     if (!list_empty(&engine.arrivals) && receive_early(receive)) return;
     transfer_begin(receive, STAGE_LISTENING);
+    receive->serve = serve;
     count_unfinished(1);
     table_add(&engine.listeners, &receive->entry);
 }

@@ -54,6 +54,21 @@ ALWAYS_INLINE bool send_now(struct envelope to, const struct span *data)
     return send_whole(to.process, to.note, to.context, to.tag, &copy);
 }
 
+ALWAYS_INLINE void *send_in_place_begin(struct envelope to, size_t bytes)
+{
+    struct peer *peer = engine.peers[to.process];
+    if (unlikely(!peer || !peer->clear || bytes >= peer->whole_below)) return NULL;
+    char *message = peer_reserve(peer, true, wire_eager_offset(bytes) + bytes);
+    return likely(message) ? message + wire_eager_offset(bytes) : NULL;
+}
+
+ALWAYS_INLINE void send_in_place_end(struct envelope to, size_t bytes, void *data)
+{
+    size_t offset = wire_eager_offset(bytes);
+    write_envelope((char *)data - offset, &to);
+    peer_commit(engine.peers[to.process], true, wire_label(WIRE_EAGER, to.note), offset + bytes);
+}
+
 static ALWAYS_INLINE struct peer *begin_send(struct transfer *send)
 {
     transfer_begin(send, STAGE_MOVING);

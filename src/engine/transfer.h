@@ -41,6 +41,11 @@ struct entry {
     struct envelope envelope;
 };
 
+struct transfer;
+
+// Given a whole message where it lies. False if that is to be received after all.
+typedef bool serve_function(struct transfer *listener, uint32_t note, const void *message);
+
 struct transfer {
     struct completion completion; // the caller sets `then`
     struct entry entry;           // the caller sets the envelope; a receive ends with the message's own there
@@ -62,18 +67,24 @@ struct transfer {
     union {
         uint64_t order;
         struct rendezvous *rendezvous;
+        serve_function *serve;
     };
 };
 
 // Sends at once if that is possible, and otherwise does nothing and returns false.
 bool send_now(struct envelope to, const struct span *data);
+// The same for a message that is put together where it is to lie, which is possible only within the node.
+// Unless this gives NULL, the next call into the engine is send_in_place_end(), which is given it back.
+void *send_in_place_begin(struct envelope to, size_t bytes);
+void send_in_place_end(struct envelope to, size_t bytes, void *data);
 // A synchronous send is not done until a receive has matched it.
 void send_start(struct transfer *send, bool synchronous);
 // For data that may change once this returns. Unless all can go at once, it is sent from a copy in `room`.
 void send_start_or_copy(struct transfer *send, char *room);
 void receive_start(struct transfer *receive);
 // The same from ANY_PROCESS, for a server whose messages no other receive wants. It slows none of those.
-void receive_listen(struct transfer *receive);
+// While it waits, `serve` may deal with messages in its stead, unless that is NULL.
+void receive_listen(struct transfer *receive, serve_function *serve);
 // Ends the transfer with OUTCOME_CANCELLED, now or soon, unless it has met its partner.
 void transfer_cancel(struct transfer *transfer);
 

@@ -101,11 +101,11 @@ static int swap_notices(struct comm *comm, const struct consignments *out, struc
     struct transfer notice;
     struct request *barrier = NULL;
     struct patience patience = {0};
-    receive_listen(addressed(&notice, comm, NOTICE, ANY_PROCESS, &bytes, sizeof bytes));
+    receive_listen(addressed(&notice, comm, NOTICE, ANY_PROCESS, &bytes, sizeof bytes), NULL);
     for (int received = 0;;) {
         if (notice.completion.done) {
             add_consignment(in, (int)notice.entry.envelope.note, bytes);
-            receive_listen(addressed(&notice, comm, NOTICE, ANY_PROCESS, &bytes, sizeof bytes));
+            receive_listen(addressed(&notice, comm, NOTICE, ANY_PROCESS, &bytes, sizeof bytes), NULL);
         } else if (received < out->count && out->at[received].notice.completion.done) {
             received++;
         } else if (received == out->count && !barrier) {

@@ -56,7 +56,11 @@ void task_send(struct io_task *task, struct task_errand *errand, struct envelope
 
 void task_receive(struct io_task *task, struct task_errand *errand, struct envelope from, struct span data)
 {
-    (from.process == ANY_PROCESS ? receive_listen : receive_start)(prepare(task, errand, from, data));
+    struct transfer *receive = prepare(task, errand, from, data);
+    if (from.process == ANY_PROCESS)
+        receive_listen(receive, NULL);
+    else
+        receive_start(receive);
 }
 
 // To go on with what a different call sent would put data in the wrong place.

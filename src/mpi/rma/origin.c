@@ -97,32 +97,34 @@ static void send_order(struct trip *trip, const struct errand *errand)
 {
     size_t layout_bytes = 0;
     if (errand->memory.layout) trip->exported_layout = layout_export(errand->memory.layout, &layout_bytes);
-    struct order_message message;
-    message.order = (struct order){.offset = (intptr_t)errand->memory.base,
-                                   .bytes = errand->memory.bytes,
-                                   .operand_bytes = errand->operand.bytes,
-                                   .layout_words = (uint32_t)(layout_bytes / sizeof(uint64_t)),
-                                   .kind = errand->kind,
-                                   .operation = (uint8_t)errand->operation,
-                                   .element = errand->element,
-                                   .in_pieces = trip->in_pieces};
-    struct span head = span_of_bytes(&message, sizeof message.order);
-    bool whole = order_is_whole(&message.order);
+    struct order order = {.offset = (intptr_t)errand->memory.base,
+                          .bytes = errand->memory.bytes,
+                          .operand_bytes = errand->operand.bytes,
+                          .layout_words = (uint32_t)(layout_bytes / sizeof(uint64_t)),
+                          .kind = errand->kind,
+                          .operation = (uint8_t)errand->operation,
+                          .element = errand->element,
+                          .in_pieces = trip->in_pieces};
+    bool whole = order_is_whole(&order);
+    size_t bytes = sizeof order + (whole ? layout_bytes + errand->operand.bytes : 0);
+    struct envelope to = envelope_of(trip, TAG_ORDER);
+    struct order_message draft, *message = send_in_place_begin(to, bytes) ?: &draft;
     if (whole) {
-        if (layout_bytes) memcpy(message.enclosures, trip->exported_layout, layout_bytes);
-        span_pack(&errand->operand, 0, errand->operand.bytes, message.enclosures + layout_bytes);
-        head.bytes += layout_bytes + errand->operand.bytes;
+        if (layout_bytes) memcpy(message->enclosures, trip->exported_layout, layout_bytes);
+        span_pack(&errand->operand, 0, errand->operand.bytes, message->enclosures + layout_bytes);
     }
-    if (!send_now(envelope_of(trip, TAG_ORDER), &head)) {
-        head.base = trip->order_copy = duplicate(&message, head.bytes);
-        send_start(add_leg(trip, LEG_ORDER, TAG_ORDER, head), false);
+    message->order = order;
+    if (message != &draft) {
+        send_in_place_end(to, bytes, message);
+    } else if (!send_now(to, &(struct span){.base = (char *)&draft, .bytes = bytes})) {
+        trip->order_copy = duplicate(&draft, bytes);
+        send_start(add_leg(trip, LEG_ORDER, TAG_ORDER, span_of_bytes(trip->order_copy, bytes)), false);
     }
     if (whole) return;
     struct span layout = span_of_bytes(trip->exported_layout, layout_bytes);
     if (layout.bytes) send_start(add_leg(trip, LEG_LAYOUT, TAG_ENCLOSURE, layout), false);
     if (errand->operand.bytes)
-        send_start(add_leg(trip, LEG_OPERAND, TAG_ENCLOSURE, order_data(&message.order, errand->operand)),
-                   false);
+        send_start(add_leg(trip, LEG_OPERAND, TAG_ENCLOSURE, order_data(&order, errand->operand)), false);
 }
 
 void target_await(struct target *target)

@@ -124,49 +124,56 @@ static void expect_enclosure(struct server *server, struct span data, void (*nex
     receive_start(&server->receive);
 }
 
-static void take_order(struct server *server);
+static void expect_order(struct server *server);
 
-static void count_served(struct win *win, int origin)
+static void finish_order(struct server *server, const struct order *order)
 {
-    win->orders_owed--;
-    // Release pairs with confirm().
-    atomic_store_explicit(&win->guards[win->rank].served[origin], ++win->targets[origin].served,
-                          memory_order_release);
-}
-
-static void expect_order(struct server *server)
-{
-    const struct order *done = &server->message.order;
-    if (server->win->tallying && done->bytes && done->kind < ORDER_COMPLETE)
-        count_served(server->win, server->origin);
+    struct win *win = server->win;
+    if (win->tallying && order->kind < ORDER_COMPLETE) {
+        win->orders_owed--;
+        // Release pairs with confirm().
+        atomic_store_explicit(&win->guards[win->rank].served[server->origin],
+                              ++win->targets[server->origin].served, memory_order_release);
+    }
     if (server->layout) free(server->layout);
     if (server->operand) free(server->operand);
     server->layout = server->operand = NULL;
-    struct envelope anyone = {server->win->comm->context.id, TAG_ORDER, ANY_PROCESS, 0};
-    server->next = take_order;
-    transfer_prepare(&server->receive, anyone, span_of_bytes(&server->message, sizeof server->message));
-    receive_listen(&server->receive);
 }
 
-static void carry_out(struct server *server)
+static void go_on_to_next_order(struct server *server)
 {
-    const struct order *order = &server->message.order;
-    const char *enclosed = server->message.enclosures + order_layout_bytes(order);
-    struct span operand = span_of_bytes(server->operand ? server->operand : enclosed, order->operand_bytes);
-    if (server->refused) {
+    finish_order(server, &server->message.order);
+    expect_order(server);
+}
+
+static NO_INLINE void update(struct server *server, const struct order *order, struct span operand)
+{
+    char room[CACHE_LINE];
+    struct span old = {.base = room, .bytes = order->kind == ORDER_FETCH_AND_UPDATE ? order->bytes : 0};
+    void *owned = old.bytes > sizeof room ? old.base = allocate(old.bytes) : NULL;
+    update_memory(server->win, NULL, order->operation, order->element, server->memory, operand, old);
+    if (old.bytes) answer(server->win, server->origin, TAG_REPLY, old, owned);
+}
+
+static ALWAYS_INLINE void carry_out(struct server *server, const struct order *order, const char *enclosed)
+{
+    struct span operand = span_of_bytes(enclosed, order->operand_bytes);
+    if (unlikely(server->refused)) {
         if (order->kind >= ORDER_GET) server_tell(server->win, server->origin, TAG_REPLY);
     } else if (order->kind == ORDER_PUT) {
-        span_copy(&server->memory, &operand);
+        span_unpack(&server->memory, 0, operand.bytes, enclosed);
     } else if (order->kind == ORDER_GET) {
         answer(server->win, server->origin, TAG_REPLY, order_data(order, server->memory), server->layout);
         server->layout = NULL;
     } else {
-        bool fetches = order->kind == ORDER_FETCH_AND_UPDATE;
-        struct span old = fetches ? span_of_bytes(allocate(order->bytes), order->bytes) : (struct span){0};
-        update_memory(server->win, NULL, order->operation, order->element, server->memory, operand, old);
-        if (fetches) answer(server->win, server->origin, TAG_REPLY, old, old.base);
+        update(server, order, operand);
     }
-    expect_order(server);
+}
+
+static void take_operand(struct server *server)
+{
+    carry_out(server, &server->message.order, server->operand);
+    go_on_to_next_order(server);
 }
 
 // The engine combines whole elements as they arrive, so the operand needs no room here.
@@ -174,7 +181,7 @@ static void combine_enclosure(struct server *server)
 {
     const struct order *order = &server->message.order;
     struct transfer *receive = &server->receive;
-    server->next = expect_order;
+    server->next = go_on_to_next_order;
     transfer_prepare(receive, win_envelope(server->win, server->origin, TAG_ENCLOSURE, 0), server->memory);
     receive->combine.kernel = reduction_kernel(order->operation, order->element);
     receive->combine.operand = server->memory.base;
@@ -183,44 +190,73 @@ static void combine_enclosure(struct server *server)
     receive_start(receive);
 }
 
-static void find_memory(struct server *server)
+static ALWAYS_INLINE void find_memory(struct server *server, const struct order *order)
 {
     struct win *win = server->win;
-    const struct order *order = &server->message.order;
     server->memory = span_of_bytes(own_target(win)->base + order->offset, order->bytes);
     if (server->layout) server->memory.layout = layout_import(server->layout, order_layout_bytes(order));
     // The origin knows the bounds of any other kind of window, and has checked them.
     server->refused = win->flavor == MPI_WIN_FLAVOR_DYNAMIC && !regions_hold(&win->regions, &server->memory);
-    win->targets[server->origin].trespassed |= server->refused;
-    if (order_is_whole(order) || !order->operand_bytes) {
-        carry_out(server);
+    if (unlikely(server->refused)) win->targets[server->origin].trespassed = true;
+}
+
+static void expect_operand(struct server *server)
+{
+    const struct order *order = &server->message.order;
+    find_memory(server, order);
+    if (!order->operand_bytes) {
+        take_operand(server);
     } else if (server->refused) {
-        expect_enclosure(server, (struct span){0}, carry_out);
+        expect_enclosure(server, (struct span){0}, take_operand);
     } else if (order->kind == ORDER_PUT) {
-        expect_enclosure(server, server->memory, expect_order);
+        expect_enclosure(server, server->memory, go_on_to_next_order);
     } else if (order->kind == ORDER_UPDATE && !server->layout) {
         combine_enclosure(server);
     } else {
         server->operand = allocate(order->operand_bytes);
-        expect_enclosure(server, span_of_bytes(server->operand, order->operand_bytes), carry_out);
+        expect_enclosure(server, span_of_bytes(server->operand, order->operand_bytes), take_operand);
     }
+}
+
+// An order that has its enclosures with it is carried out from where it lies, which is usually the transport.
+static bool serve_whole(struct transfer *receive, uint32_t origin, const void *message)
+{
+    struct server *server = CONTAINER_OF(receive, struct server, receive);
+    const struct order *order = message;
+    const char *enclosures = (const char *)(order + 1);
+    size_t layout_bytes = order_layout_bytes(order);
+    server->origin = (int)origin;
+    if (!order_is_whole(order)) return false;
+    if (!order->bytes) {
+        synchronise(server, order->kind);
+        return true;
+    }
+    if (unlikely(layout_bytes)) server->layout = duplicate(enclosures, layout_bytes);
+    find_memory(server, order);
+    carry_out(server, order, enclosures + layout_bytes);
+    finish_order(server, order);
+    return true;
 }
 
 static void take_order(struct server *server)
 {
-    const struct order *order = &server->message.order;
-    size_t layout_bytes = order_layout_bytes(order);
-    server->origin = (int)server->receive.entry.envelope.note;
-    if (!order->bytes) {
-        synchronise(server, order->kind);
+    size_t layout_bytes = order_layout_bytes(&server->message.order);
+    if (serve_whole(&server->receive, server->receive.entry.envelope.note, &server->message)) {
         expect_order(server);
-    } else if (layout_bytes && !order_is_whole(order)) {
+    } else if (layout_bytes) {
         server->layout = allocate(layout_bytes);
-        expect_enclosure(server, span_of_bytes(server->layout, layout_bytes), find_memory);
+        expect_enclosure(server, span_of_bytes(server->layout, layout_bytes), expect_operand);
     } else {
-        if (layout_bytes) server->layout = duplicate(server->message.enclosures, layout_bytes);
-        find_memory(server);
+        expect_operand(server);
     }
+}
+
+static void expect_order(struct server *server)
+{
+    struct envelope anyone = {server->win->comm->context.id, TAG_ORDER, ANY_PROCESS, 0};
+    server->next = take_order;
+    transfer_prepare(&server->receive, anyone, span_of_bytes(&server->message, sizeof server->message));
+    receive_listen(&server->receive, serve_whole);
 }
 
 void server_start(struct win *win)
