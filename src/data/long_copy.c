@@ -6,7 +6,7 @@
 #endif
 
 enum { BY_STRING, BY_STREAMING, BY_VECTORS, BY_ONE_STRING, WAY_COUNT, BY_ONE_STREAM = WAY_COUNT };
-enum { SLICE = 64 << 10, UNSLICED = 4 * SLICE };
+enum { SHORTEST_STRING = 8 << 10, SLICE = 64 << 10, UNSLICED = 4 * SLICE };
 enum { SOUNDED_PART = 32 << 10, SOUNDED = 2 * BY_ONE_STRING * SOUNDED_PART }; // less than UNSLICED
 
 // The C library gives up the string instruction past a length that it takes from the cache's size, and then
@@ -111,6 +111,9 @@ void copy_long(struct copy_habit *habit, char *restrict to, const char *restrict
     habit->run_bytes += bytes;
     bytes -= copied;
     int way = habit->way;
+    // The string is slow to start, so short copies try the same ways in another order.
+    if (bytes < SHORTEST_STRING && (way == BY_STRING || way == BY_VECTORS))
+        way = BY_STRING + BY_VECTORS - way;
     for (size_t at; unlikely(bytes > UNSLICED) && way < BY_ONE_STRING; bytes = at) {
         at = (bytes / SLICE - 1) * SLICE;
         copy_by(way, to + at, from + at, bytes - at);
