@@ -1,20 +1,20 @@
 #include "engine/gate.h"
 #include "base/clock.h"
 #include "base/settings.h"
+#include "base/thread.h"
 #include "engine/control.h"
-#include <linux/membarrier.h>
+#include "engine/favour.h"
 #include <poll.h>
-#include <pthread.h>
 #include <sched.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct gate gate;
 
-// Held by the helper while it has claimed the gate and, when locking, by whoever is inside.
+// Held by the helper while it has claimed the gate and, when locking, by whoever is inside unfavoured.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic pthread_t holder;
+static atomic_uintptr_t holder;
+static struct favour *holders_favour; // or NULL
 static atomic_int queued;
 
 // The threads in gate_sleep(), when locking. Their bell lasts until the last of them is back.
@@ -23,33 +23,43 @@ static struct {
     bool roused;
 } sleepers;
 
-static int membarrier(int command)
-{
-    return (int)syscall(SYS_membarrier, command, 0, 0);
-}
-
 void gate_open(bool threads)
 {
-    // The control thread uses it too, but is not worth a mutex.
-    gate.detour = gate.locking =
-        threads || (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && settings.background_progress);
+    // The control thread needs membarrier too, but is not worth a mutex.
+    gate.detour = gate.locking = (!favour_open() && settings.background_progress) || threads;
+}
+
+ALWAYS_INLINE bool gate_lock_by_favour(void)
+{
+    // The favoured thread's nested entries must leave it inside.
+    if (atomic_load_explicit(&holder, memory_order_relaxed) == thread_identity()) return true;
+    struct favour *favour = favour_enter();
+    if (unlikely(!favour)) return false;
+    holders_favour = favour;
+    atomic_store_explicit(&holder, thread_identity(), memory_order_relaxed);
+    return true;
 }
 
 void gate_lock(void)
 {
-    if (atomic_load_explicit(&holder, memory_order_relaxed) == pthread_self()) return;
+    if (gate_lock_by_favour()) return;
     if (pthread_mutex_trylock(&mutex)) {
         queued++;
         pthread_mutex_lock(&mutex);
         queued--;
     }
-    atomic_store_explicit(&holder, pthread_self(), memory_order_relaxed);
+    favour_note_entry();
+    holders_favour = NULL;
+    atomic_store_explicit(&holder, thread_identity(), memory_order_relaxed);
 }
 
-static void unlock(void)
+static ALWAYS_INLINE void unlock(void)
 {
     atomic_store_explicit(&holder, 0, memory_order_relaxed);
-    pthread_mutex_unlock(&mutex);
+    if (likely(holders_favour))
+        favour_leave(holders_favour);
+    else
+        pthread_mutex_unlock(&mutex);
 }
 
 void gate_rouse(void)
@@ -59,16 +69,25 @@ void gate_rouse(void)
     eventfd_write(sleepers.bell, 1);
 }
 
+static NO_INLINE void rouse_and_unlock(void)
+{
+    gate_rouse();
+    unlock();
+}
+
 void gate_unlock(void)
 {
     if (atomic_load_explicit(&gate.depth, memory_order_relaxed)) return;
-    gate_rouse();
-    unlock();
+    if (unlikely(sleepers.count))
+        rouse_and_unlock();
+    else
+        unlock();
 }
 
 static int suspend(void)
 {
     if (!gate.locking) return 0;
+    if (gate.before_others_pass) gate.before_others_pass();
     int depth = atomic_exchange_explicit(&gate.depth, 0, memory_order_relaxed);
     unlock();
     return depth;
@@ -122,28 +141,33 @@ COLD void gate_attend(void)
     if (gate.attention & GATE_ERRANDS && gate.depth == 1) control_serve();
 }
 
+static void drop_claim(void)
+{
+    if (gate.locking) favour_resume();
+    gate.attention &= ~GATE_CLAIMED; // pairs with gate_enter()
+    pthread_mutex_unlock(&mutex);
+}
+
 bool gate_claim(void)
 {
     if (atomic_load_explicit(&gate.depth, memory_order_relaxed) || pthread_mutex_trylock(&mutex))
         return false;
-    if (gate.locking) return true;
-    gate.attention |= GATE_CLAIMED;
-    // A program may forbid the call after MPI_Init. Acquire pairs with gate_leave().
-    if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) &&
-        !atomic_load_explicit(&gate.depth, memory_order_acquire))
+    if (!gate.locking) gate.attention |= GATE_CLAIMED;
+    // Acquire pairs with gate_leave().
+    if (gate.locking ? favour_suspend()
+                     : fence_all_threads() && !atomic_load_explicit(&gate.depth, memory_order_acquire))
         return true;
-    gate_release();
+    drop_claim();
     return false;
 }
 
 void gate_release(void)
 {
     gate_rouse();
-    gate.attention &= ~GATE_CLAIMED; // pairs with gate_enter()
-    pthread_mutex_unlock(&mutex);
+    drop_claim();
 }
 
 bool gate_wanted(void)
 {
-    return atomic_load_explicit(&queued, memory_order_relaxed) > 0;
+    return atomic_load_explicit(&queued, memory_order_relaxed) > 0 || favour_is_ending();
 }

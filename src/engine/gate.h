@@ -8,13 +8,16 @@
 enum { GATE_CLAIMED = 1, GATE_ERRANDS = 2 }; // by a thread of Weft's own; control.h has work to be done
 
 extern INTERNAL struct gate {
-    atomic_int depth;       // the program's nested entries
-    atomic_uchar attention; // why an entry must take the slow way
-    bool locking;           // several program threads, or no membarrier: every entry takes a mutex
-    bool detour;            // for the program's calls: `locking`, or they are being profiled
+    atomic_int depth;                 // the program's nested entries
+    atomic_uchar attention;           // why an entry must take the slow way
+    bool locking;                     // several program threads, or no membarrier: every entry takes a lock
+    bool detour;                      // for the program's calls: `locking`, or they are being profiled
+    void (*before_others_pass)(void); // unless NULL, called by a thread that waits, while it is still inside
 } gate;
 
 void gate_lock(void);
+// The same with no call, or else false; see favour.h.
+bool gate_lock_by_favour(void);
 void gate_unlock(void);
 void gate_attend(void);
 

@@ -1,11 +1,14 @@
 #include "mpi/core.h"
 #include "base/memory.h"
 #include "engine/gate.h"
+#include "mpi/hold.h"
 #include <string.h>
 
 void callback_begins(void)
 {
-    if (gate.locking) gate_leave();
+    if (!gate.locking) return;
+    holds_take();
+    gate_leave();
 }
 
 void callback_ends(void)

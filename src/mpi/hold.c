@@ -5,6 +5,8 @@
 #include "mpi/io/file.h"
 #include "mpi/rma/window.h"
 
+struct holds *holds_deferred;
+
 // Operations are copied before a call waits, and attribute keys retained. Requests and messages are one
 // thread's at a time.
 static void *find_and_retain(enum handle_kind kind, uint32_t handle)
@@ -21,8 +23,9 @@ static void *find_and_retain(enum handle_kind kind, uint32_t handle)
     }
 }
 
-void hold_made(struct holds *holds, uint32_t handle)
+static void hold(struct holds *holds, uint32_t handle)
 {
+    if (handle < HANDLE_PREFIX(0)) return;
     enum handle_kind kind = handle_kind_of(handle);
     if (kind > HANDLES_WIN) return;
     bool anytime = kind == HANDLES_INFO || kind == HANDLES_ERRHANDLER;
@@ -30,6 +33,14 @@ void hold_made(struct holds *holds, uint32_t handle)
     void *object = find_and_retain(kind, handle);
     if (anytime) anytime_unlock();
     if (object) holds->objects[holds->count++] = object;
+}
+
+void holds_take(void)
+{
+    for (struct holds *holds; (holds = holds_deferred); holds_deferred = holds->outer) {
+        holds->count = 0;
+        for (int i = 0; i < MOST_HELD; i++) hold(holds, holds->given.at[i]);
+    }
 }
 
 static void release(void *object)

@@ -13,6 +13,7 @@
 #include "mpi/collective.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/group.h"
+#include "mpi/hold.h"
 #include "mpi/info.h"
 #include "mpi/op.h"
 #include "mpi/probe.h"
@@ -52,6 +53,7 @@ static void start(bool threads)
     choice_publish();
     control_publish();
     engine_start(threads);
+    gate.before_others_pass = holds_take;
     choice_adopt();
     comms_start();
     groups_start();

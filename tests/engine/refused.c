@@ -1,28 +1,11 @@
 // Long messages, puts and gets still arrive when the kernel stops copying between processes after it has been
 // seen to work: because of a new policy, or for memory that only its owner can reach.
 #include "../mpi/check.h"
+#include "forbid.h"
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { WORDS = 1 << 19 };
-
-static void refuse(unsigned call, unsigned error)
-{
-    struct sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
-                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program), 0);
-}
 
 // Each way alone, and then both at once.
 static void exchange(void)
@@ -64,7 +47,7 @@ int main(int argc, char **argv)
     exchange();
     unsigned error = strcmp(argv[argc - 1], "policy") ? EFAULT : EPERM;
     for (int i = 1; i < argc - 1; i++)
-        refuse(strcmp(argv[i], "read") ? SYS_process_vm_writev : SYS_process_vm_readv, error);
+        CHECK(forbid(strcmp(argv[i], "read") ? SYS_process_vm_writev : SYS_process_vm_readv, error), true);
     // A new policy is noticed only once, so each kind of call must have its turn at being first.
     bool window_first = getenv("WINDOW_FIRST");
     if (window_first) put_and_get(win, cells);

@@ -6,6 +6,7 @@
 #include <mpi.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <valgrind/callgrind.h>
@@ -131,14 +132,26 @@ static void nothing(void) {}
 
 #define COUNT(measured, answering) count(#measured, measured, answering)
 
-// The argument is a file of one zero byte.
-int main(int argc, char **argv)
+static void count_on_window(const char *name)
 {
-    begun = mmap(NULL, sizeof *begun, PROT_READ | PROT_WRITE, MAP_SHARED, open(argv[argc - 1], O_RDWR), 0);
-    if (begun == MAP_FAILED) err(1, "%s", argv[argc - 1]);
     long *counter;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Win_allocate(sizeof *counter, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &counter, &window);
+    MPI_Win_lock_all(0, window);
+    count(name, fetch_and_add, nothing);
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+}
+
+static void count_with_threads_allowed(void)
+{
+    enum { TO_BE_FAVOURED = 300 };
+    for (int i = 0; i < TO_BE_FAVOURED; i++) MPI_Barrier(MPI_COMM_SELF);
+    count("multiple_send", send, receive);
+    count_on_window("multiple_fetch_and_add");
+}
+
+static void count_without_threads(void)
+{
     COUNT(nothing, nothing);
     COUNT(send, receive);
     COUNT(isend_wait, receive);
@@ -157,11 +170,17 @@ int main(int argc, char **argv)
     MPI_Allreduce_init(given, got, 3, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &persistent);
     COUNT(start_wait, start_wait);
     MPI_Request_free(&persistent);
+    count_on_window("fetch_and_add");
+}
 
-    MPI_Win_allocate(sizeof *counter, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &counter, &window);
-    MPI_Win_lock_all(0, window);
-    COUNT(fetch_and_add, nothing);
-    MPI_Win_unlock_all(window);
-    MPI_Win_free(&window);
+// The arguments are "single" or "multiple", and a file of one zero byte.
+int main(int argc, char **argv)
+{
+    begun = mmap(NULL, sizeof *begun, PROT_READ | PROT_WRITE, MAP_SHARED, open(argv[argc - 1], O_RDWR), 0);
+    if (begun == MAP_FAILED) err(1, "%s", argv[argc - 1]);
+    bool threads = strcmp(argv[1], "multiple") == 0;
+    MPI_Init_thread(NULL, NULL, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &(int){0});
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    (threads ? count_with_threads_allowed : count_without_threads)();
     return MPI_Finalize();
 }

@@ -5,38 +5,37 @@
 _Static_assert(sizeof(struct status) == sizeof(MPI_Status), "the core writes to the program's statuses");
 _Static_assert(sizeof(MPI_Aint) == sizeof(int64_t), "the core reads the program's arrays of addresses");
 
-static NO_INLINE void enter_and_hold(struct holds *holds, const char *function, struct handles_given given)
+static NO_INLINE void enter_slowly(struct holds *holds, const char *function, struct handles_given given)
 {
     if (profiling) statistics_call_begins(function);
     if (!gate.locking) return;
     gate_lock();
-    for (int i = 0; i < MOST_HELD; i++) hold(holds, given.at[i]);
+    holds_defer(holds, given);
 }
 
-// A call with only predefined handles need save no registers.
+// A favoured thread need save no registers.
 NO_INLINE void enter_by_detour(struct holds *holds, const char *function, struct handles_given given)
 {
-    holds->count = 0;
-    if (profiling || (given.at[0] | given.at[1] | given.at[2] | given.at[3]) >= HANDLE_PREFIX(0))
-        enter_and_hold(holds, function, given);
-    else if (gate.locking)
-        gate_lock();
+    if (likely(!profiling && gate_lock_by_favour()))
+        holds_defer(holds, given);
+    else
+        enter_slowly(holds, function, given);
 }
 
-static NO_INLINE void release_and_leave(struct holds *holds)
+static NO_INLINE void leave_slowly(struct holds *holds)
 {
     if (profiling) statistics_call_ends();
     if (!gate.locking) return;
-    holds_release(holds);
+    if (!holds_drop_deferred(holds)) holds_release(holds);
     gate_unlock();
 }
 
 NO_INLINE void leave_by_detour(struct holds *holds)
 {
-    if (gate.locking && !profiling && !holds->count)
+    if (likely(!profiling && holds_drop_deferred(holds)))
         gate_unlock();
     else
-        release_and_leave(holds);
+        leave_slowly(holds);
 }
 
 int leave_failing(struct holds *holds, const char *function, const void *subject, int error)

@@ -33,9 +33,6 @@ static ALWAYS_INLINE int leave_ungated(const char *function, const void *subject
 }
 
 // gate_enter() and gate_leave(), with WEFT_STATS and the call's holds behind the test that they make anyway.
-struct handles_given { // in two registers
-    uint32_t at[MOST_HELD];
-};
 void enter_by_detour(struct holds *holds, const char *function, struct handles_given given);
 void leave_by_detour(struct holds *holds);
 
