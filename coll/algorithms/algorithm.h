@@ -74,6 +74,7 @@ struct task {
     int root;
     size_t bytes;   // data.whole's, or its blocks' mean if it has one for each rank; 0 if `irregular`
     size_t unit;    // data is cut at multiples of this
+    bool by_user;   // the operation is the program's own
     bool ordered;   // the operation is not commutative
     bool irregular; // ranks know only the lengths of their own messages
     bool in_place;  // for alltoall

@@ -6,7 +6,7 @@ static double burst(const struct task *task, double sharers, int messages, doubl
     if (!messages) return 0;
     const struct medium *medium = sharers > 0 ? &BETWEEN_NODES : &WITHIN_NODE;
     double moving = bytes * medium->per_byte,
-           reducing = pattern_reduces(task->pattern) ? bytes * REDUCE_PER_BYTE : 0;
+           reducing = pattern_reduces(task->pattern) ? bytes * reduce_per_byte(task->by_user) : 0;
     double opening = medium->latency + protocol_delay(medium, bytes);
     double at_rank = (messages - 1) * ways * medium->overhead + messages * (moving + reducing);
     // The adapter goes on with the next message while a rank reduces the last.

@@ -1,5 +1,6 @@
 // The machine that the cost model assumes, in nanoseconds. Only the ratios matter to a choice.
 #pragma once
+#include <stdbool.h>
 
 struct medium {
     double latency;   // from the start of one short send to the end of its receive
@@ -24,8 +25,14 @@ static const struct medium BETWEEN_NODES = {.latency = 1500,
                                             .staging = 0.048,
                                             .eager_limit = 16384};
 
-static const double COPY_PER_BYTE = 0.015, REDUCE_PER_BYTE = 0.012;
+static const double COPY_PER_BYTE = 0.015;
 static const double LOCAL_STEP = 10; // a copy or reduction of no bytes
+
+// A program's own operation is taken to be a plain loop, and its operands have to be copied twice.
+static inline double reduce_per_byte(bool by_user)
+{
+    return by_user ? 0.07 : 0.012;
+}
 
 // What a message takes beyond the latency and its bytes' own time.
 static inline double protocol_delay(const struct medium *medium, double bytes)

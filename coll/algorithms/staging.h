@@ -12,6 +12,12 @@ struct staging {
 
 void stage_between_groups(struct staging *staging);
 
+// A modelled reduction has neither a kernel nor a function.
+static inline bool is_by_user(const struct reduction *reduction)
+{
+    return reduction->user.call || !reduction->commutative;
+}
+
 // A task for the whole local group, still without data. On an intercommunicator its root is rank 0.
 static inline struct task task_of(const struct team *team, const struct call *call, enum pattern pattern)
 {
@@ -24,6 +30,7 @@ static inline struct task task_of(const struct team *team, const struct call *ca
                                    .nodes = spread ? &team->nodes : NULL},
                          .root = team->remote_size ? 0 : call->root,
                          .unit = reduction ? MAX(reduction->unit, 1) : 1,
+                         .by_user = reduction && is_by_user(reduction),
                          .ordered = reduction && !reduction->commutative,
                          .irregular = collective_is_irregular(call->collective)};
 }

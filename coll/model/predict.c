@@ -98,7 +98,8 @@ static void become_ready(struct play *play, double now, uint32_t id)
     play->prediction.steps[id].start = now;
     if (step->kind != STEP_SEND && !is_receive(step)) {
         double work = LOCAL_STEP + (double)step->target.bytes *
-                                       (step->kind == STEP_COPY ? COPY_PER_BYTE : REDUCE_PER_BYTE);
+                                       (step->kind == STEP_COPY ? COPY_PER_BYTE
+                                                                : reduce_per_byte(model->scenario.ordered));
         post(play, (play->prediction.steps[id].start = occupy(processor, now, work)) + work, id, DONE);
         return;
     }
@@ -149,7 +150,9 @@ static void take_in(struct play *play, double now, uint32_t id)
 {
     const struct step *step = model_step(play->model, id);
     double overhead = route_of(play, play->model->partner[id]).medium->overhead;
-    double work = step->kind == STEP_RECEIVE_REDUCE ? (double)step->target.bytes * REDUCE_PER_BYTE : 0;
+    double work = step->kind == STEP_RECEIVE_REDUCE
+                      ? (double)step->target.bytes * reduce_per_byte(play->model->scenario.ordered)
+                      : 0;
     double start =
         occupy(&play->processes[play->model->owner[id]].processor, now - overhead, overhead + work);
     post(play, start + overhead + work, id, DONE);

@@ -132,8 +132,8 @@ static struct choice ask_model(const struct team *team, const struct task *task)
     bool crowded = takes_turns(team);
     // Within a node, teams of one size are alike to it.
     uint64_t squad = task->squad.nodes ? team->id << 1 : (uint64_t)task->squad.size << 1 | 1;
-    uint64_t kind = (uint64_t)task->root << 32 | task->pattern << 4 | task->ordered << 3 |
-                    task->irregular << 2 | task->in_place << 1 | crowded;
+    uint64_t kind = (uint64_t)task->root << 32 | task->pattern << 5 | task->by_user << 4 |
+                    task->ordered << 3 | task->irregular << 2 | task->in_place << 1 | crowded;
     uint64_t mixed = scramble(squad << 12 ^ kind) >> 53;
     struct model_answer *answer =
         &answers[(mixed + task->bytes + task->bytes / LENGTH(answers)) % LENGTH(answers)];

@@ -6,6 +6,7 @@
 
 struct link all_runs = LIST_EMPTY_AT(all_runs);
 static struct pool flights = {.bytes = sizeof(struct flight)};
+static struct pool short_landings = {.bytes = 4 << 10};
 
 static ALWAYS_INLINE struct flight *take_off(struct run *run, const struct step *step)
 {
@@ -55,11 +56,22 @@ static void received(struct completion *completion)
     land(flight_of(completion));
 }
 
+// A run keeps its long ones until it is freed, so that a restart allocates nothing.
+static NO_INLINE struct pool *landings_for(struct run *run, const struct step *step)
+{
+    if (step->target.bytes <= short_landings.bytes) return &short_landings;
+    if (run->landings.bytes) return &run->landings;
+    for (step = run->steps; step < run->steps + run->step_count; step++)
+        if (step->kind == STEP_RECEIVE_REDUCE)
+            run->landings.bytes = MAX(run->landings.bytes, step->target.bytes);
+    return &run->landings;
+}
+
 static void reduce_on_users_thread(struct chore *chore)
 {
     struct flight *flight = CONTAINER_OF(chore, struct flight, chore);
     if (flight->run->completion->outcome == OUTCOME_OK) reduce(flight->run, flight->step, flight->landing);
-    if (flight->landing) pool_give(&flight->run->landings, flight->landing);
+    if (flight->landing) pool_give(landings_for(flight->run, flight->step), flight->landing);
     land(flight);
 }
 
@@ -97,18 +109,6 @@ static ALWAYS_INLINE void start_send(struct run *run, const struct step *step)
         run_start_slow_send(run, step);
 }
 
-// The run keeps them until it is freed, so that a restart allocates nothing.
-static NO_INLINE char *take_landing(struct run *run)
-{
-    if (!run->landings.bytes) {
-        run->landings.bytes = CACHE_LINE;
-        for (const struct step *step = run->steps; step < run->steps + run->step_count; step++)
-            if (step->kind == STEP_RECEIVE_REDUCE)
-                run->landings.bytes = MAX(run->landings.bytes, step->target.bytes);
-    }
-    return pool_take(&run->landings);
-}
-
 static ALWAYS_INLINE void start_receive(struct run *run, const struct step *step)
 {
     struct transfer *receive = &take_off(run, step)->transfer;
@@ -123,7 +123,7 @@ static ALWAYS_INLINE void start_receive(struct run *run, const struct step *step
         receive->combine.arrival_on_left = step->arrival_on_left;
     } else if (step->kind == STEP_RECEIVE_REDUCE) {
         receive->completion.then = received_for_user;
-        receive->data.base = take_landing(run);
+        receive->data.base = pool_take(landings_for(run, step));
     }
     receive_start(receive);
 }
@@ -314,5 +314,6 @@ void run_stop(void)
     layers_stop();
     cache_empty();
     pool_drain(&flights);
+    pool_drain(&short_landings);
     fans_stop();
 }
