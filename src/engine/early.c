@@ -88,6 +88,7 @@ ALWAYS_INLINE struct arrival *early_create(struct peer *from, struct envelope en
     struct arrival *arrival = take_arrival(bytes);
     arrival->entry.envelope = envelope;
     arrival->aliases = NULL;
+    arrival->in_tables = false;
     arrival->from = from;
     arrival->is_offer = arrival->sender_waits = is_offer;
     arrival->bytes = bytes;
@@ -99,13 +100,26 @@ ALWAYS_INLINE struct arrival *early_create(struct peer *from, struct envelope en
     return arrival;
 }
 
-void early_keep(struct arrival *arrival)
+ALWAYS_INLINE void early_keep(struct arrival *arrival)
 {
     counters.unexpected_messages++;
+    engine.arrival_count++;
     list_append(&engine.arrivals, &arrival->link);
-    table_add(&engine.early[0], &arrival->entry);
-    for (unsigned pattern = 1; engine.early_patterns >> pattern; pattern++)
-        if (indexed(pattern)) index_arrival(arrival, pattern);
+}
+
+// Those that are not yet in the tables are the latest.
+static void enter_in_tables(void)
+{
+    struct link *last_entered = engine.arrivals.previous;
+    for (size_t i = engine.early[0].count; i < engine.arrival_count; i++)
+        last_entered = last_entered->previous;
+    for (struct link *at = last_entered->next; at != &engine.arrivals; at = at->next) {
+        struct arrival *arrival = CONTAINER_OF(at, struct arrival, link);
+        arrival->in_tables = true;
+        table_add(&engine.early[0], &arrival->entry);
+        for (unsigned pattern = 1; engine.early_patterns >> pattern; pattern++)
+            if (indexed(pattern)) index_arrival(arrival, pattern);
+    }
 }
 
 void early_free(struct arrival *arrival)
@@ -117,22 +131,27 @@ void early_free(struct arrival *arrival)
             throttle(CONTAINER_OF(at, struct peer, throttle_link), false);
 }
 
-static NO_INLINE struct arrival *look_up(struct envelope wanted)
+static NO_INLINE struct arrival *look_up(const struct envelope *wanted)
 {
-    unsigned pattern = pattern_of(&wanted);
+    unsigned pattern = pattern_of(wanted);
+    if (engine.early[0].count < engine.arrival_count) enter_in_tables();
     if (unlikely(pattern && !indexed(pattern))) {
         engine.early_patterns |= 1U << pattern;
         LIST_EACH (at, &engine.arrivals) index_arrival(CONTAINER_OF(at, struct arrival, link), pattern);
     }
-    struct entry *entry = table_find(&engine.early[pattern], &wanted);
+    struct entry *entry = table_find(&engine.early[pattern], wanted);
     if (!entry) return NULL;
     return pattern ? CONTAINER_OF(entry, struct alias, entry)->arrival
                    : CONTAINER_OF(entry, struct arrival, entry);
 }
 
-ALWAYS_INLINE struct arrival *arrival_find(struct envelope wanted)
+// Most are received in the order in which they came, and then need no table.
+ALWAYS_INLINE struct arrival *arrival_find(const struct envelope *wanted)
 {
-    return list_empty(&engine.arrivals) ? NULL : look_up(wanted);
+    if (list_empty(&engine.arrivals)) return NULL;
+    struct arrival *oldest = CONTAINER_OF(engine.arrivals.next, struct arrival, link);
+    if (envelope_accepts(wanted, &oldest->entry.envelope)) return oldest;
+    return engine.arrival_count > 1 ? look_up(wanted) : NULL;
 }
 
 struct envelope arrival_envelope(const struct arrival *arrival)
@@ -148,6 +167,8 @@ size_t arrival_length(const struct arrival *arrival)
 void arrival_claim(struct arrival *arrival)
 {
     list_remove(&arrival->link);
+    engine.arrival_count--;
+    if (!arrival->in_tables) return;
     table_remove(&engine.early[0], &arrival->entry);
     if (!arrival->aliases) return;
     for (unsigned pattern = 1; pattern < PATTERN_COUNT; pattern++)
@@ -158,6 +179,7 @@ void arrival_claim(struct arrival *arrival)
 void early_cancel(struct peer *from, const struct wire_envelope *envelope, uint32_t ticket)
 {
     struct envelope wanted = {envelope->context, envelope->tag, from->process, 0};
+    enter_in_tables();
     struct link *bucket = table_bucket(&engine.early[0], &wanted);
     LIST_EACH (at, bucket) {
         struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.link);

@@ -10,13 +10,20 @@ struct arrival {
     struct peer *from;
     uint32_t bytes;
     uint32_t ticket; // the sender's, if it waits for a receive
-    bool is_offer, sender_waits;
+    bool is_offer, sender_waits, in_tables;
     uint64_t message[]; // a wire_offer, or an eager message's data
 };
 
 static ALWAYS_INLINE unsigned pattern_of(const struct envelope *envelope)
 {
     return (envelope->process == ANY_PROCESS ? WILD_PROCESS : 0) | (envelope->tag == ANY_TAG ? WILD_TAG : 0);
+}
+
+static ALWAYS_INLINE bool envelope_accepts(const struct envelope *wanted, const struct envelope *message)
+{
+    return wanted->context == message->context &&
+           (likely(wanted->tag == message->tag) || wanted->tag == ANY_TAG) &&
+           (likely(wanted->process == message->process) || wanted->process == ANY_PROCESS);
 }
 
 static inline struct envelope as_pattern(struct envelope envelope, unsigned pattern)

@@ -10,7 +10,7 @@ uint64_t gauge_posted_receives(void)
 
 uint64_t gauge_unexpected_messages(void)
 {
-    return GLIMPSE(early[0].count);
+    return GLIMPSE(arrival_count);
 }
 
 uint64_t gauge_unexpected_bytes(void)

@@ -46,7 +46,8 @@ static ALWAYS_INLINE struct peer *peer_of(int process)
 // If only one receive is posted, and for a rank of this node.
 static ALWAYS_INLINE struct peer *peer_of_lone_receive(void)
 {
-    struct peer *peer = engine.lone ? engine.peers[engine.lone->entry.envelope.process] : NULL;
+    int process = engine.lone ? engine.lone->entry.envelope.process : ANY_PROCESS;
+    struct peer *peer = process == ANY_PROCESS ? NULL : engine.peers[process];
     return peer && peer->local ? peer : NULL;
 }
 

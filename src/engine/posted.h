@@ -30,7 +30,7 @@ static ALWAYS_INLINE void posted_enqueue(struct transfer *receive)
 static ALWAYS_INLINE void posted_add(struct transfer *receive)
 {
     count_unfinished(1);
-    if (!engine.posted.count && !engine.lone && !pattern_of(&receive->entry.envelope))
+    if (!engine.posted.count && !engine.lone)
         engine.lone = receive;
     else if (engine.posted.count < LONGEST_QUEUE && !list_empty(&engine.queued))
         posted_enqueue(receive);
@@ -57,18 +57,11 @@ static ALWAYS_INLINE struct transfer *posted_in_table(const struct envelope *env
     return entry ? CONTAINER_OF(entry, struct transfer, entry) : NULL;
 }
 
-static ALWAYS_INLINE bool envelope_accepts(const struct envelope *wanted, const struct envelope *message)
-{
-    return wanted->context == message->context &&
-           (likely(wanted->tag == message->tag) || wanted->tag == ANY_TAG) &&
-           (likely(wanted->process == message->process) || wanted->process == ANY_PROCESS);
-}
-
 // The oldest that a message with this envelope matches, or NULL.
 static ALWAYS_INLINE struct transfer *posted_find(struct envelope envelope)
 {
     if (engine.lone)
-        return likely(envelopes_equal(&engine.lone->entry.envelope, &envelope)) ? engine.lone : NULL;
+        return likely(envelope_accepts(&engine.lone->entry.envelope, &envelope)) ? engine.lone : NULL;
     if (!list_empty(&engine.queued)) {
         struct transfer *first = CONTAINER_OF(engine.queued.next, struct transfer, entry.link);
         if (likely(envelope_accepts(&first->entry.envelope, &envelope))) return first;

@@ -207,7 +207,7 @@ void receive_claimed(struct transfer *receive, struct arrival *arrival)
 
 static NO_INLINE bool receive_early(struct transfer *receive)
 {
-    struct arrival *arrival = arrival_find(receive->entry.envelope);
+    struct arrival *arrival = arrival_find(&receive->entry.envelope);
     if (!arrival) return false;
     arrival_claim(arrival);
     receive_claimed(receive, arrival);

@@ -18,6 +18,6 @@ const struct stall *stall_now(void);
 bool stall_has_sleepers(void);
 
 // As arrival_find(), but it waits for one.
-struct arrival *arrival_await(struct envelope wanted);
+struct arrival *arrival_await(const struct envelope *wanted);
 // The same after a poll.
-struct arrival *arrival_poll(struct envelope wanted);
+struct arrival *arrival_poll(const struct envelope *wanted);

@@ -41,7 +41,7 @@ extern INTERNAL struct engine {
     struct table early[PATTERN_COUNT]; // a wild pattern's is kept up from its first use
     unsigned early_patterns;           // one bit for each
     struct link arrivals;              // in order
-    size_t early_bytes;
+    size_t arrival_count, early_bytes;
     struct pool arrival_pools[ARRIVAL_SIZES], alias_pool;
     size_t spare_bytes; // in the arrival pools
     struct link throttled_peers;

@@ -91,7 +91,7 @@ void transfer_cancel(struct transfer *transfer);
 // A message that came before its receive.
 struct arrival;
 // The first that `wanted` matches, or NULL. It stays valid until the engine is next called.
-struct arrival *arrival_find(struct envelope wanted);
+struct arrival *arrival_find(const struct envelope *wanted);
 struct envelope arrival_envelope(const struct arrival *arrival);
 size_t arrival_length(const struct arrival *arrival);
 // Takes it out of matching and keeps it for receive_claimed(), which ignores the transfer's envelope.

@@ -143,13 +143,22 @@ static ALWAYS_INLINE bool may_watch_one_ring(void)
            !(unlikely(gate.locking) && gate_wanted());
 }
 
+// The one rank of the node from which a message from that process is likely to come, or NULL.
+static ALWAYS_INLINE struct peer *likely_source(int process)
+{
+    if (unlikely(process == ANY_PROCESS))
+        return !engine.network && shm.watched_count == 1 ? shm.watched[0]->endpoint.user : NULL;
+    struct peer *peer = engine.peers[process];
+    return peer && peer->local ? peer : NULL;
+}
+
 // For a rank that has nothing to do but wait for an answer from its own node: where that will come.
 static ALWAYS_INLINE struct peer *lone_source(const struct completion *awaited)
 {
     const struct transfer *receive = engine.lone;
     if (!receive || !may_watch_one_ring()) return NULL;
     if (awaited != &receive->completion && !(receive->entry.envelope.context & CONTEXT_EXACT)) return NULL;
-    return peer_of_lone_receive();
+    return likely_source(receive->entry.envelope.process);
 }
 
 static ALWAYS_INLINE void await_answer(struct peer *peer)
@@ -176,21 +185,16 @@ void engine_wait(const struct completion *completion)
     }
 }
 
-// The one ring on which a message from that process can come, or NULL.
-static struct channel *only_way_from(int process)
+struct arrival *arrival_await(const struct envelope *wanted)
 {
-    if (process == ANY_PROCESS) return !engine.network && shm.watched_count == 1 ? shm.watched[0] : NULL;
-    struct peer *peer = engine.peers[process];
-    return peer && peer->local ? channel_of(peer->endpoint) : NULL;
-}
-
-struct arrival *arrival_await(struct envelope wanted)
-{
-    struct channel *channel = may_watch_one_ring() ? only_way_from(wanted.process) : NULL;
-    if (channel) rhythm_await(channel, 0);
+    struct peer *source = may_watch_one_ring() ? likely_source(wanted->process) : NULL;
+    if (source) {
+        rhythm_await(channel_of(source->endpoint), 0);
+        engine_take_answer(channel_of(source->endpoint));
+    }
     struct patience patience = {0};
     struct arrival *arrival;
-    while (!(arrival = arrival_find(wanted))) after_turn(&patience, work(), NULL, &wanted);
+    while (!(arrival = arrival_find(wanted))) after_turn(&patience, work(), NULL, wanted);
     return arrival;
 }
 
@@ -212,8 +216,7 @@ static ALWAYS_INLINE void poll_for(const struct completion *awaited, const struc
 {
     enum { MOST_TURNS = 64, POLLS_PER_YIELD = 512 };
     int turns = 0;
-    while (work() && ++turns < MOST_TURNS && !(awaited && awaited->done) &&
-           !(probed && arrival_find(*probed)))
+    while (work() && ++turns < MOST_TURNS && !(awaited && awaited->done) && !(probed && arrival_find(probed)))
         continue;
     if (turns)
         engine.polling_since = engine.idle_polls = 0;
@@ -231,8 +234,8 @@ NO_INLINE void engine_poll_for(const struct completion *awaited)
     poll_for(awaited, NULL);
 }
 
-struct arrival *arrival_poll(struct envelope wanted)
+struct arrival *arrival_poll(const struct envelope *wanted)
 {
-    poll_for(NULL, &wanted);
+    poll_for(NULL, wanted);
     return arrival_find(wanted);
 }

@@ -14,9 +14,9 @@ void messages_start(void)
 
 static ALWAYS_INLINE struct arrival *look_for(struct envelope pattern, bool wait)
 {
-    struct arrival *arrival = arrival_find(pattern);
+    struct arrival *arrival = arrival_find(&pattern);
     if (arrival) return arrival;
-    return wait ? arrival_await(pattern) : arrival_poll(pattern);
+    return wait ? arrival_await(&pattern) : arrival_poll(&pattern);
 }
 
 // Waits, unless there is a flag to set. Claims what it finds, if there is a message to set.

@@ -91,7 +91,8 @@ static struct envelope envelope_with(int process)
 
 static void add_rows_of(int process)
 {
-    size_t bytes = arrival_length(arrival_await(envelope_with(process)));
+    struct envelope from = envelope_with(process);
+    size_t bytes = arrival_length(arrival_await(&from));
     struct profile_row *rows = allocate(bytes + 1);
     receive_and_wait(&(struct transfer){0}, envelope_with(process),
                      (struct span){.base = (char *)rows, .bytes = bytes});
