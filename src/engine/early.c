@@ -2,8 +2,8 @@
 #include "base/counters.h"
 
 // Messages often come a little early. That is to cost a short one no malloc, and a long one no page faults,
-// so some arrivals of each size are kept.
-enum { SMALLEST_ROOM = 64, SPARE_BYTES_LIMIT = 4 << 20 };
+// so some arrivals of each size are kept. More are, once memory that was freed has been needed again.
+enum { SMALLEST_ROOM = 64, FIRST_SPARE_BYTES = 4 << 20 };
 
 struct alias {
     struct entry entry;
@@ -41,7 +41,10 @@ static struct pool *pool_for(size_t bytes)
 static struct arrival *take_arrival(size_t bytes)
 {
     struct pool *pool = pool_for(bytes);
-    if (!pool->spare) return allocate(pool->bytes);
+    if (unlikely(!pool->spare)) {
+        engine.regretted_bytes = MIN(engine.regretted_bytes + pool->bytes, engine.freed_bytes);
+        return allocate(pool->bytes);
+    }
     engine.spare_bytes -= pool->bytes;
     return pool_take(pool);
 }
@@ -49,7 +52,8 @@ static struct arrival *take_arrival(size_t bytes)
 static void give_arrival(struct arrival *arrival)
 {
     struct pool *pool = pool_for(arrival->bytes);
-    if (engine.spare_bytes + pool->bytes > SPARE_BYTES_LIMIT) {
+    if (unlikely(engine.spare_bytes + pool->bytes > FIRST_SPARE_BYTES + engine.regretted_bytes)) {
+        engine.freed_bytes = MIN(engine.freed_bytes + pool->bytes, (size_t)settings.unexpected_limit);
         free(arrival);
         return;
     }

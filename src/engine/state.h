@@ -43,7 +43,8 @@ extern INTERNAL struct engine {
     struct link arrivals;              // in order
     size_t arrival_count, early_bytes;
     struct pool arrival_pools[ARRIVAL_SIZES], alias_pool;
-    size_t spare_bytes; // in the arrival pools
+    size_t spare_bytes;                  // in the arrival pools
+    size_t freed_bytes, regretted_bytes; // of arrivals, so far; and how many of those were needed again
     struct link throttled_peers;
 
     struct tickets tickets;
