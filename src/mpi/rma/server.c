@@ -1,6 +1,6 @@
 // Carries out the orders that come to a window. All of it runs in completion callbacks, so it goes on in any
 // MPI call and on the helper thread.
-#include "base/memory.h"
+#include "base/borrow.h"
 #include "data/export.h"
 #include "mpi/point_to_point.h"
 #include "mpi/rma/order.h"
@@ -39,7 +39,7 @@ static void reply_done(struct completion *completion)
 {
     struct reply *reply = CONTAINER_OF(completion, struct reply, send.completion);
     reply->win->pending--;
-    free(reply->owned);
+    give_back(reply->owned);
     free(reply);
 }
 
@@ -49,7 +49,7 @@ static void answer(struct win *win, int origin, enum win_tag tag, struct span da
     struct envelope to = win_envelope(win, origin, tag, win->targets[origin].trespassed);
     win->targets[origin].trespassed = false;
     if (send_now(to, &data)) {
-        free(owned);
+        if (owned) give_back(owned);
         return;
     }
     if (data.bytes <= SHORT_BYTES) {
@@ -136,7 +136,7 @@ static void finish_order(struct server *server, const struct order *order)
                               ++win->targets[server->origin].served, memory_order_release);
     }
     if (server->layout) free(server->layout);
-    if (server->operand) free(server->operand);
+    if (server->operand) give_back(server->operand);
     server->layout = server->operand = NULL;
 }
 
@@ -150,7 +150,7 @@ static NO_INLINE void update(struct server *server, const struct order *order, s
 {
     char room[CACHE_LINE];
     struct span old = {.base = room, .bytes = order->kind == ORDER_FETCH_AND_UPDATE ? order->bytes : 0};
-    void *owned = old.bytes > sizeof room ? old.base = allocate(old.bytes) : NULL;
+    void *owned = old.bytes > sizeof room ? old.base = borrow(old.bytes, 1) : NULL;
     update_memory(server->win, NULL, order->operation, order->element, server->memory, operand, old);
     if (old.bytes) answer(server->win, server->origin, TAG_REPLY, old, owned);
 }
@@ -213,7 +213,7 @@ static void expect_operand(struct server *server)
     } else if (order->kind == ORDER_UPDATE && !server->layout) {
         combine_enclosure(server);
     } else {
-        server->operand = allocate(order->operand_bytes);
+        server->operand = borrow(order->operand_bytes, 1);
         expect_enclosure(server, span_of_bytes(server->operand, order->operand_bytes), take_operand);
     }
 }
