@@ -1,5 +1,5 @@
-// Arrays that last for one call. The C library would hand the pages of long ones back to the kernel, and
-// faulting them in for the next call takes several times as long as using them.
+// Arrays that last for one call or operation. The C library would hand the pages of long ones back to the
+// kernel, and faulting them in for the next call takes several times as long as using them.
 #pragma once
 #include "base/memory.h"
 

@@ -49,16 +49,34 @@ static struct arrival *take_arrival(size_t bytes)
     return pool_take(pool);
 }
 
+static bool has_too_many_spares(void)
+{
+    return engine.spare_bytes > FIRST_SPARE_BYTES + engine.regretted_bytes;
+}
+
+static void free_spares(struct pool *pool)
+{
+    while (pool->spare && has_too_many_spares()) {
+        free(pool_take(pool));
+        engine.spare_bytes -= pool->bytes;
+        engine.freed_bytes = MIN(engine.freed_bytes + pool->bytes, (size_t)settings.unexpected_limit);
+    }
+}
+
+// Other sizes go first, since the program may have done with them.
+static NO_INLINE void make_room_for(struct pool *in_use)
+{
+    for (struct pool *pool = engine.arrival_pools; pool < engine.arrival_pools + ARRIVAL_SIZES; pool++)
+        if (pool != in_use) free_spares(pool);
+    free_spares(in_use);
+}
+
 static void give_arrival(struct arrival *arrival)
 {
     struct pool *pool = pool_for(arrival->bytes);
-    if (unlikely(engine.spare_bytes + pool->bytes > FIRST_SPARE_BYTES + engine.regretted_bytes)) {
-        engine.freed_bytes = MIN(engine.freed_bytes + pool->bytes, (size_t)settings.unexpected_limit);
-        free(arrival);
-        return;
-    }
     engine.spare_bytes += pool->bytes;
     pool_give(pool, arrival);
+    if (unlikely(has_too_many_spares())) make_room_for(pool);
 }
 
 static void index_arrival(struct arrival *arrival, unsigned pattern)

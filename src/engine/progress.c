@@ -76,6 +76,12 @@ void engine_deliver(struct endpoint *from, uint32_t label, const void *message, 
     deliver(from, label, message, bytes);
 }
 
+// On a crowded node a longer one may be best left where it is; see turns.h.
+static ALWAYS_INLINE bool joins_run(uint64_t word)
+{
+    return likely(is_short(word)) || (is_in_ring(word) && !engine.crowded);
+}
+
 // The writer learns of the room only afterwards, so two ranks that have filled each other's rings do not go
 // on message by message.
 static ALWAYS_INLINE void take_run(struct channel *channel, uint64_t word)
@@ -89,7 +95,7 @@ static ALWAYS_INLINE void take_run(struct channel *channel, uint64_t word)
         channel_take(channel, word, deliver);
         end -= MOST_BYTES / MOST_MESSAGES;
     } while (likely(engine.posted.count && channel->in.position < end &&
-                    is_in_ring(word = ring_peek(&channel->in))));
+                    joins_run(word = ring_peek(&channel->in))));
     channel_end_run(channel);
 }
 
@@ -98,7 +104,7 @@ NO_INLINE bool engine_take_streams(void)
     bool busy = false;
     for (int i = 0; i < shm.watched_count && engine.posted.count; i++) {
         uint64_t word = ring_peek(&shm.watched[i]->in);
-        if (!is_in_ring(word)) continue;
+        if (!joins_run(word)) continue;
         take_run(shm.watched[i], word);
         busy = true;
     }

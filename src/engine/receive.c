@@ -66,10 +66,15 @@ static NO_INLINE void keep(struct peer *from, uint32_t note, const void *message
     early_keep(arrival);
 }
 
+static ALWAYS_INLINE void note_length(struct peer *from, size_t length)
+{
+    if (length > LONGEST_CLAIMED && from->local) channel_note_long(channel_of(from->endpoint));
+}
+
 static NO_INLINE void receive_long(struct peer *from, struct transfer *receive, const char *data,
                                    size_t length)
 {
-    if (from->local && length > LONGEST_CLAIMED) channel_note_long(channel_of(from->endpoint));
+    note_length(from, length);
     warming_note_long(receive, length);
     intake_whole(from, receive, data, receive_accept(receive, length));
     complete(&receive->completion);
@@ -89,6 +94,7 @@ static NO_INLINE void receive_unposted(struct peer *from, uint32_t note, const v
 {
     struct envelope envelope = envelope_from(from, note, message);
     struct transfer *listener = find_listener(envelope);
+    note_length(from, length);
     if (!listener)
         keep(from, note, message, data, length);
     else if (!listener->serve || !listener->serve(listener, note, data))

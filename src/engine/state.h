@@ -38,7 +38,7 @@ extern INTERNAL struct engine {
     uint64_t post_count;
     size_t wild_posted, posted_bytes;  // of those that the table counts
     struct table listeners;            // looked at only for a message that no posted receive wants
-    struct table early[PATTERN_COUNT]; // a wild pattern's is kept up from its first use
+    struct table early[PATTERN_COUNT]; // filled on demand; a wild pattern's from its first use
     unsigned early_patterns;           // one bit for each
     struct link arrivals;              // in order
     size_t arrival_count, early_bytes;

@@ -5,6 +5,7 @@
 #include "check.h"
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 enum { COUNT = 100000, STRIDE = 3, WAITING = 1, DATA };
 
@@ -45,6 +46,7 @@ static MPI_Datatype start_and_free(pthread_t *thread, void *(*call)(void *), int
     freed = strided;
     pthread_create(thread, NULL, call, NULL);
     sem_wait(&begun);
+    if (calls_alone) usleep(20000); // so that its call begins while it is still favoured
     MPI_Probe(0, first_tag, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     MPI_Type_free(&freed);
     MPI_Type_vector(COUNT, 1, STRIDE - 1, MPI_INT, &successor);

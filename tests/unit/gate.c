@@ -2,11 +2,13 @@
 #include "engine/gate.h"
 #include "../engine/forbid.h"
 #include "base/counters.h"
+#include "engine/favour.h"
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <sys/wait.h>
 
 #include <cmocka.h>
 
@@ -76,7 +78,7 @@ static void receive_visitor(bool stays)
     pthread_create(&visitor, NULL, visit_once, &done);
     if (stays) {
         while (!gate_wanted() && !done) sched_yield();
-        assert_false(done);
+        clashes += done;
         occupants--;
         while (!done) gate_yield();
         gate_leave();
@@ -96,9 +98,15 @@ static void visit_among_claims(void)
     pthread_join(claimer, NULL);
 }
 
+static void need_membarrier(void)
+{
+    if (!fence_all_threads()) skip();
+}
+
 static void another_thread_ends_a_favour(void **state)
 {
     (void)state;
+    need_membarrier();
     for (int round = 0; round < 40; round++) {
         receive_visitor(false);
         earn_favour(); // unless it was earned while the visitor was leaving
@@ -113,6 +121,7 @@ static void another_thread_ends_a_favour(void **state)
 static void the_helper_ends_no_favour(void **state)
 {
     (void)state;
+    need_membarrier();
     earn_favour();
     uint64_t before = visit();
     visit_among_claims();
@@ -136,6 +145,7 @@ static void *earn_and_wait(void *barrier)
 static void many_threads_are_favoured_in_turn(void **state)
 {
     (void)state;
+    need_membarrier();
     pthread_t threads[12];
     pthread_barrier_t barrier;
     uint64_t before = visit();
@@ -151,16 +161,36 @@ static void many_threads_are_favoured_in_turn(void **state)
     assert_int_equal(clashes, 0);
 }
 
-// This comes last, since it cannot be undone.
+// In a child, since it cannot be undone.
+static void assert_favours_end_without_membarrier(void (*disturb)(void))
+{
+    enum { NO_FILTERS = 77 };
+    int status;
+    pid_t child = fork();
+    if (!child) {
+        bool earned = earn_favour();
+        if (!forbid(SYS_membarrier, EPERM)) _exit(NO_FILTERS);
+        disturb();
+        receive_visitor(false);
+        _exit(!earned || earn_favour() || clashes);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == NO_FILTERS) skip();
+    assert_int_equal(status, 0);
+}
+
+static void stay_for_visitor(void)
+{
+    receive_visitor(true);
+}
+
 static void favours_end_once_membarrier_is_forbidden(void **state)
 {
     (void)state;
-    assert_true(earn_favour());
-    assert_true(forbid(SYS_membarrier, EPERM));
-    visit_among_claims();
-    receive_visitor(true);
-    assert_false(earn_favour());
-    assert_int_equal(clashes, 0);
+    need_membarrier();
+    receive_visitor(false);
+    assert_favours_end_without_membarrier(visit_among_claims);
+    assert_favours_end_without_membarrier(stay_for_visitor);
 }
 
 int main(void)

@@ -28,7 +28,7 @@ struct channel {
     uint32_t heard_by_lull, said_by_lull; // the counts, at the last rhythm_lag()
     unsigned woken_nap;
     int index;
-    bool crossed;                     // the last message in was sent before the last one out was read
+    bool crossed;                     // the last run in began before the last one out was read
     bool stalled;                     // for want of room
     bool populated_out, populated_in; // all of the ring, and not just a short lap
     uint8_t on_trays;                 // how many the message that is reserved has
