@@ -6,22 +6,6 @@
 // But a burst that fits on a rank's share of them, such as a halo's faces, is often answered by another.
 enum { STREAM_AFTER = TRAY_COUNT / 2 };
 
-static uint64_t room_now(const struct channel *channel)
-{
-    return atomic_load_explicit(&channel->out.ring->consumed, memory_order_acquire) + node.capacity;
-}
-
-// Each look takes a line from the reader. So a writer that keeps a working reader's ring full lets some room
-// gather, and does not look for every message.
-static uint64_t look_for_room(const struct channel *channel, uint64_t until)
-{
-    enum { LITTLE = 16 * CACHE_LINE, SPINS = 32 };
-    uint64_t room = room_now(channel);
-    if (room == channel->room_until || room >= until + LITTLE) return room;
-    for (int i = 0; i < SPINS; i++) cpu_relax();
-    return room_now(channel);
-}
-
 bool channel_find_room(struct channel *channel, uint64_t until)
 {
     // A pair that says this much will go on to use a whole lap each way, and pauses for its pages only once.
@@ -33,9 +17,22 @@ bool channel_find_room(struct channel *channel, uint64_t until)
         pages_bring_in(channel->out.ring->data, node.short_lap, false);
         pages_bring_in(channel->in.ring->data, node.short_lap, false);
     }
-    channel->room_until = look_for_room(channel, until);
+    channel->room_until =
+        atomic_load_explicit(&channel->out.ring->consumed, memory_order_acquire) + node.capacity;
     channel->stalled = until >= channel->room_until;
     return !channel->stalled;
+}
+
+// Each look takes a line from the reader. So a writer that keeps a working reader's ring full lets some room
+// gather, and does not look for every message.
+bool channel_gather_room(struct channel *channel, uint64_t until)
+{
+    enum { LITTLE = 16 * CACHE_LINE, SPINS = 32 };
+    uint64_t before = channel->room_until;
+    bool found = channel_find_room(channel, until);
+    if (channel->room_until == before || channel->room_until >= until + LITTLE) return found;
+    for (int i = 0; i < SPINS; i++) cpu_relax();
+    return channel_find_room(channel, until);
 }
 
 void channel_populate_in(struct channel *channel)

@@ -58,6 +58,8 @@ enum { LONGEST_CLAIMED = 34 * CACHE_LINE };
 enum { OPENING = 30 * CACHE_LINE }; // of a long message
 
 bool channel_find_room(struct channel *channel, uint64_t until);
+// The same for a message that is to be written, which may take half a microsecond.
+bool channel_gather_room(struct channel *channel, uint64_t until);
 // Whether a long message would go on one just now.
 bool channel_takes_tray(struct channel *channel, size_t bytes);
 void *channel_reserve_long(struct channel *channel, size_t bytes);
@@ -137,7 +139,7 @@ static ALWAYS_INLINE void ring_claim(const struct ring_end *out, bool in_stream)
 static ALWAYS_INLINE void *ring_reserve(struct channel *channel, size_t bytes)
 {
     uint64_t until = channel->out.position + footprint(bytes);
-    if (unlikely(until >= channel->room_until) && !channel_find_room(channel, until)) return NULL;
+    if (unlikely(until >= channel->room_until) && !channel_gather_room(channel, until)) return NULL;
     return (void *)(channel->out.word + 1);
 }
 
