@@ -61,6 +61,7 @@ static void waitany_and_testsome(int n)
         MPI_Waitany(n, requests, &index, MPI_STATUS_IGNORE);
         expect(count == 0 && index == left - 1);
     }
+    MPI_Barrier(MPI_COMM_WORLD); // or the rest could reach the last MPI_Waitany
     send_down(left, 0);
     finish(n, requests, received, 1);
 }
