@@ -156,7 +156,7 @@ void early_free(struct arrival *arrival)
 static NO_INLINE struct arrival *look_up(const struct envelope *wanted)
 {
     unsigned pattern = pattern_of(wanted);
-    if (engine.early[0].count < engine.arrival_count) enter_in_tables();
+    enter_in_tables();
     if (unlikely(pattern && !indexed(pattern))) {
         engine.early_patterns |= 1U << pattern;
         LIST_EACH (at, &engine.arrivals) index_arrival(CONTAINER_OF(at, struct arrival, link), pattern);

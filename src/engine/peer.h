@@ -43,12 +43,17 @@ static ALWAYS_INLINE struct peer *peer_of(int process)
     return likely(peer) ? peer : peer_connect(process);
 }
 
+// NULL unless that is a rank of this node which has been met.
+static ALWAYS_INLINE struct peer *local_peer(int process)
+{
+    struct peer *peer = process == ANY_PROCESS ? NULL : engine.peers[process];
+    return peer && peer->local ? peer : NULL;
+}
+
 // If only one receive is posted, and for a rank of this node.
 static ALWAYS_INLINE struct peer *peer_of_lone_receive(void)
 {
-    int process = engine.lone ? engine.lone->entry.envelope.process : ANY_PROCESS;
-    struct peer *peer = process == ANY_PROCESS ? NULL : engine.peers[process];
-    return peer && peer->local ? peer : NULL;
+    return engine.lone ? local_peer(engine.lone->entry.envelope.process) : NULL;
 }
 
 // `local` is the peer's, given apart so that it can be a constant.

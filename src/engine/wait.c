@@ -148,8 +148,7 @@ static ALWAYS_INLINE struct peer *likely_source(int process)
 {
     if (unlikely(process == ANY_PROCESS))
         return !engine.network && shm.watched_count == 1 ? shm.watched[0]->endpoint.user : NULL;
-    struct peer *peer = engine.peers[process];
-    return peer && peer->local ? peer : NULL;
+    return local_peer(process);
 }
 
 // For a rank that has nothing to do but wait for an answer from its own node: where that will come.

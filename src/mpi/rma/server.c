@@ -1,4 +1,4 @@
-// Carries out the orders that come to a window. All of it runs in completion callbacks, so it goes on in any
+// Carries out the orders that come to a window. The engine calls all of it, so it goes on in any
 // MPI call and on the helper thread.
 #include "base/borrow.h"
 #include "data/export.h"
@@ -149,8 +149,9 @@ static void go_on_to_next_order(struct server *server)
 static NO_INLINE void update(struct server *server, const struct order *order, struct span operand)
 {
     char room[CACHE_LINE];
-    struct span old = {.base = room, .bytes = order->kind == ORDER_FETCH_AND_UPDATE ? order->bytes : 0};
-    void *owned = old.bytes > sizeof room ? old.base = borrow(old.bytes, 1) : NULL;
+    size_t fetched = order->kind == ORDER_FETCH_AND_UPDATE ? order->bytes : 0;
+    char *owned = fetched > sizeof room ? borrow(fetched, 1) : NULL;
+    struct span old = span_of_bytes(owned ?: room, fetched);
     update_memory(server->win, NULL, order->operation, order->element, server->memory, operand, old);
     if (old.bytes) answer(server->win, server->origin, TAG_REPLY, old, owned);
 }

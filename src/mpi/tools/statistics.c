@@ -94,8 +94,7 @@ static void add_rows_of(int process)
     struct envelope from = envelope_with(process);
     size_t bytes = arrival_length(arrival_await(&from));
     struct profile_row *rows = allocate(bytes + 1);
-    receive_and_wait(&(struct transfer){0}, envelope_with(process),
-                     (struct span){.base = (char *)rows, .bytes = bytes});
+    receive_and_wait(&(struct transfer){0}, from, (struct span){.base = (char *)rows, .bytes = bytes});
     add_rows(rows, bytes / sizeof *rows);
 }
 
