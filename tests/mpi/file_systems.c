@@ -1,14 +1,12 @@
 // ranks: 2
 // Files on systems that lack something: one that cannot reserve space, and NFS, whose caches are not
 // coherent. This program stands in for both, by changing what the kernel and the C library answer.
+#include "../engine/forbid.h"
 #include "files.h"
 #include <errno.h>
-#include <linux/filter.h>
 #include <linux/magic.h>
-#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <stddef.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
@@ -52,17 +50,6 @@ static void nfs_is_cached_only_within_a_node(void)
     MPI_File_close(&file);
 }
 
-static void forbid_reserving(void)
-{
-    struct sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fallocate, 0, 1),
-                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
-                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
-}
-
 static void space_is_reserved_in_a_file_that_may_not_be_read(void)
 {
     enum { WRITTEN = 6000, RESERVED = 20000 };
@@ -70,7 +57,7 @@ static void space_is_reserved_in_a_file_that_may_not_be_read(void)
     MPI_File file;
     memset(data, 'x', sizeof data);
     fresh_path();
-    forbid_reserving();
+    CHECK(forbid(SYS_fallocate, EOPNOTSUPP), true);
     MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
     CHECK(MPI_File_write_all(file, data, rank ? 0 : WRITTEN, MPI_CHAR, MPI_STATUS_IGNORE), MPI_SUCCESS);
     CHECK(MPI_File_preallocate(file, WRITTEN - 1), MPI_SUCCESS);

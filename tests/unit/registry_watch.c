@@ -1,12 +1,10 @@
 // The registration cache is never stale. Every change to memory here is a real one.
+#include "../engine/forbid.h"
 #include "tests/unit/registry_accounts.h"
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -247,17 +245,10 @@ TEST(addresses_that_another_thread_is_still_unmapping_are_not_a_hit)
 // As in a container whose seccomp profile forbids the call.
 TEST(nothing_is_cached_without_userfaultfd)
 {
-    struct sock_filter forbid[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
     char *buffer = map_at(NULL, BUFFER, 0);
     pid_t child = fork();
     if (child == 0) {
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){LENGTH(forbid), forbid});
+        if (!forbid(SYS_userfaultfd, EPERM)) abort();
         int hits = is_hit(buffer, BUFFER);
         hits += is_hit(buffer, BUFFER);
         _exit(hits || accounts.live);
