@@ -21,7 +21,7 @@ static ALWAYS_INLINE unsigned pattern_of(const struct envelope *envelope)
 
 static ALWAYS_INLINE bool envelope_accepts(const struct envelope *wanted, const struct envelope *message)
 {
-    return wanted->context == message->context &&
+    return likely(wanted->context == message->context) &&
            (likely(wanted->tag == message->tag) || wanted->tag == ANY_TAG) &&
            (likely(wanted->process == message->process) || wanted->process == ANY_PROCESS);
 }

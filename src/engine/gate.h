@@ -50,6 +50,25 @@ static ALWAYS_INLINE void gate_leave(void)
     if (unlikely(gate.locking)) gate_unlock();
 }
 
+// Whether a call would be the outermost, and need no lock. It may then use the next two in place of those.
+static ALWAYS_INLINE bool gate_is_free(void)
+{
+    return !(atomic_load_explicit(&gate.depth, memory_order_relaxed) | gate.detour);
+}
+
+// If this is false, there is something to attend to. The call must leave again, and enter as any other.
+static ALWAYS_INLINE bool gate_enter_alone(void)
+{
+    atomic_store_explicit(&gate.depth, 1, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst); // all as in gate_step_in()
+    return !atomic_load_explicit(&gate.attention, memory_order_acquire);
+}
+
+static ALWAYS_INLINE void gate_leave_alone(void)
+{
+    atomic_store_explicit(&gate.depth, 0, memory_order_release); // as in gate_step_out()
+}
+
 // The rest is for the engine.
 
 void gate_open(bool threads);

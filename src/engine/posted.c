@@ -2,6 +2,7 @@
 
 static ALWAYS_INLINE void enter_in_table(struct transfer *receive)
 {
+    receive->order = engine.entered_count++;
     if (unlikely(pattern_of(&receive->entry.envelope))) engine.wild_posted++;
     table_add(&engine.posted, &receive->entry);
 }

@@ -82,20 +82,71 @@ static ALWAYS_INLINE bool joins_run(uint64_t word)
     return likely(is_short(word)) || (is_in_ring(word) && !engine.crowded);
 }
 
-// The writer learns of the room only afterwards, so two ranks that have filled each other's rings do not go
-// on message by message.
-static ALWAYS_INLINE void take_run(struct channel *channel, uint64_t word)
+enum { RUN_MESSAGES = 128, RUN_BYTES = 128 << 10, FETCHED_AHEAD = 4 * CACHE_LINE };
+
+// A run's budget is in bytes, and each message is charged a share of it besides.
+static ALWAYS_INLINE bool run_goes_on(const struct ring_end *in, uint64_t *end)
 {
-    enum { MOST_MESSAGES = 128, MOST_BYTES = 128 << 10, FETCHED_AHEAD = 4 * CACHE_LINE };
-    uint64_t end = channel->in.position + MOST_BYTES;
-    channel_begin_run(channel, word);
+    *end -= RUN_BYTES / RUN_MESSAGES;
+    return likely(engine.posted.count) && likely(in->position < *end);
+}
+
+// For as long as receive_plainly() serves, which lets the place in the ring stay in registers.
+static ALWAYS_INLINE bool take_plain_run(struct channel *channel, bool queued, size_t longest)
+{
+    const uint64_t telling = ~UINT64_C(0) << LABEL_SHIFT << NOTE_BITS | ON_TRAY | STAMP_MASK;
+    const uint64_t eager = (uint64_t)wire_label(WIRE_EAGER, 0) << LABEL_SHIFT;
+    const int process = channel->endpoint.process;
+    const size_t posted = engine.posted.count;
+    struct ring_end in = channel->in;
+    uint64_t end = in.position + RUN_BYTES;
+    do {
+        uint64_t word = atomic_load_explicit(in.word, memory_order_acquire); // as in ring_peek()
+        if (unlikely((word & telling) != (eager | in.stamp))) break;
+        __builtin_prefetch((const char *)in.word + FETCHED_AHEAD);
+        uint32_t note = (word ^ eager) >> LABEL_SHIFT, bytes = word_length(word);
+        if (unlikely(bytes > longest ||
+                     !receive_plainly(process, note, (const void *)(in.word + 1), bytes, queued)))
+            break;
+        ring_advance(&in, bytes);
+    } while (run_goes_on(&in, &end));
+    size_t taken = posted - engine.posted.count;
+    in.count += taken * COUNT_UNIT;
+    channel->in = in;
+    return taken;
+}
+
+// This one makes no call at all.
+static NO_INLINE bool take_plain_lines(struct channel *channel)
+{
+    return list_empty(&engine.queued) ? take_plain_run(channel, false, ONE_LINE)
+                                      : take_plain_run(channel, true, ONE_LINE);
+}
+
+static NO_INLINE bool take_plain_messages(struct channel *channel)
+{
+    return list_empty(&engine.queued) ? take_plain_run(channel, false, SIZE_MAX)
+                                      : take_plain_run(channel, true, SIZE_MAX);
+}
+
+static ALWAYS_INLINE void take_any_run(struct channel *channel, uint64_t word)
+{
+    uint64_t end = channel->in.position + RUN_BYTES;
     do {
         __builtin_prefetch((const char *)channel->in.word + FETCHED_AHEAD);
         if (word & ON_TRAY) __builtin_unreachable();
         channel_take(channel, word, deliver);
-        end -= MOST_BYTES / MOST_MESSAGES;
-    } while (likely(engine.posted.count && channel->in.position < end &&
-                    joins_run(word = ring_peek(&channel->in))));
+    } while (run_goes_on(&channel->in, &end) && likely(joins_run(word = ring_peek(&channel->in))));
+}
+
+// The writer learns of the room only afterwards, so two ranks that have filled each other's rings do not go
+// on message by message.
+static ALWAYS_INLINE void take_run(struct channel *channel, uint64_t word)
+{
+    channel_begin_run(channel, word);
+    if (engine.wild_posted ||
+        !(word_length(word) <= ONE_LINE ? take_plain_lines(channel) : take_plain_messages(channel)))
+        take_any_run(channel, word);
     channel_end_run(channel);
 }
 

@@ -112,6 +112,38 @@ ALWAYS_INLINE void receive_eager(struct peer *from, uint32_t note, const void *m
         receive_unposted(from, note, message, data, length);
 }
 
+static ALWAYS_INLINE bool is_plain(const struct transfer *receive)
+{
+    return !((uintptr_t)receive->data.layout | (uintptr_t)receive->combine.kernel |
+             (uintptr_t)receive->completion.then);
+}
+
+ALWAYS_INLINE bool receive_plainly(int process, uint32_t note, const void *message, size_t bytes, bool queued)
+{
+    const struct wire_envelope *head = message;
+    const struct envelope envelope = {head->context, head->tag, process, note};
+    struct transfer *receive = queued ? posted_first() : posted_in_table(&envelope);
+    if (bytes < sizeof *head || (queued && !receive)) __builtin_unreachable();
+    size_t length = wire_eager_length(bytes);
+    if (unlikely(!receive || !is_plain(receive) || length > LONGEST_CLAIMED || length > receive->data.bytes))
+        return false;
+    struct envelope *wanted = &receive->entry.envelope;
+    if (queued && unlikely(!envelopes_equal(wanted, &envelope))) {
+        if (!envelope_accepts(wanted, &envelope)) return false;
+        wanted->tag = envelope.tag, wanted->process = process;
+    }
+    wanted->note = note;
+    if (unlikely(length < receive->data.bytes)) warming_note_unfilled(receive, length);
+    receive->length = length;
+    receive->completion.done = true;
+    posted_count_out(receive);
+    if (length < WIRE_LONG_DATA)
+        copy_bytes(receive->data.base, head + 1, length);
+    else
+        reduction_kernels->copy(receive->data.base, (const char *)message + WIRE_LONG_OFFSET, length);
+    return true;
+}
+
 // It must not pass an earlier message.
 bool receive_from_self(struct peer *self, struct envelope envelope, const struct span *data)
 {

@@ -32,24 +32,62 @@ static ALWAYS_INLINE bool send_draft(const struct peer *peer, const struct envel
     return engine.network->send_draft(peer->endpoint, wire_label(WIRE_EAGER, to->note), bytes);
 }
 
-static NO_INLINE bool send_lines(struct peer *peer, uint32_t note, uint64_t context, uint64_t tag,
+static ALWAYS_INLINE void send_into_ring(struct channel *channel, struct envelope to, struct span data)
+{
+    channel_commit(channel, wire_label(WIRE_EAGER, to.note),
+                   write_eager(NULL, ring_next_message(channel), &to, &data));
+}
+
+enum { LONGEST_IN_A_LINE = ONE_LINE - sizeof(struct wire_envelope) };
+
+static NO_INLINE void send_lines(struct channel *channel, uint32_t note, uint64_t context, uint64_t tag,
                                  const char *data, size_t bytes)
 {
-    if (bytes <= ONE_LINE - sizeof(struct wire_envelope) || bytes >= WIRE_LONG_DATA) __builtin_unreachable();
-    return send_eager(peer, true, &(struct envelope){context, tag, 0, note},
-                      &(struct span){.base = (char *)data, .bytes = bytes});
+    if (bytes <= LONGEST_IN_A_LINE || bytes >= WIRE_LONG_DATA) __builtin_unreachable();
+    send_into_ring(channel, (struct envelope){context, tag, 0, note}, span_of_bytes(data, bytes));
+}
+
+static NO_INLINE void send_in_stream(struct channel *channel, uint32_t note, uint64_t context, uint64_t tag,
+                                     const char *data, size_t bytes)
+{
+    if (bytes <= WIRE_LONG_DATA || bytes >= SHORTEST_TRICKLE) __builtin_unreachable();
+    channel->filling = &channel->ring_filling;
+    channel_commit_in_ring(channel, wire_label(WIRE_EAGER, note),
+                           write_eager(channel, ring_next_message(channel),
+                                       &(struct envelope){context, tag, 0, note},
+                                       &(struct span){.base = (char *)data, .bytes = bytes}));
+}
+
+static ALWAYS_INLINE bool joins_stream(const struct channel *channel, size_t bytes)
+{
+    return bytes > WIRE_LONG_DATA && bytes < SHORTEST_TRICKLE && channel->index != node.me &&
+           channel_is_streaming(channel, WIRE_LONG_OFFSET + bytes) &&
+           ring_has_room(channel, WIRE_LONG_OFFSET + bytes);
 }
 
 // What fits in one line of shared memory is sent in line, where the compiler can drop most of the checks.
-ALWAYS_INLINE bool send_now(struct envelope to, const struct span *data)
+ALWAYS_INLINE bool send_short(struct envelope to, const struct span *data)
 {
-    struct peer *peer = engine.peers[to.process];
-    if (data->bytes <= ONE_LINE - sizeof(struct wire_envelope) && likely(!data->layout && peer)) {
-        if (likely(peer->clear)) return send_eager(peer, true, &to, data);
-        if (peer->draft) return send_draft(peer, &to, *data);
-    } else if (data->bytes < WIRE_LONG_DATA && !data->layout && peer && peer->clear) {
-        return send_lines(peer, to.note, to.context, to.tag, data->base, data->bytes);
-    }
+    const struct peer *peer = engine.peers[to.process];
+    if (unlikely(data->layout || !peer || !peer->clear)) return false;
+    struct channel *channel = channel_of(peer->endpoint);
+    if (unlikely(!ring_has_room(channel, FEW_LINES))) return false;
+    if (likely(data->bytes <= LONGEST_IN_A_LINE))
+        send_into_ring(channel, to, span_again(data));
+    else if (data->bytes < WIRE_LONG_DATA)
+        send_lines(channel, to.note, to.context, to.tag, data->base, data->bytes);
+    else if (joins_stream(channel, data->bytes))
+        send_in_stream(channel, to.note, to.context, to.tag, data->base, data->bytes);
+    else
+        return false;
+    return true;
+}
+
+ALWAYS_INLINE bool send_otherwise(struct envelope to, const struct span *data)
+{
+    const struct peer *peer = engine.peers[to.process];
+    if (data->bytes <= LONGEST_IN_A_LINE && !data->layout && peer && peer->draft)
+        return send_draft(peer, &to, *data);
     struct span copy = span_again(data); // the caller's can then stay in registers
     return send_whole(to.process, to.note, to.context, to.tag, &copy);
 }

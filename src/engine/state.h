@@ -35,12 +35,12 @@ extern INTERNAL struct engine {
     struct transfer *lone; // the only posted receive, which then is in neither
     struct link queued;
     struct table posted;
-    uint64_t post_count;
-    size_t wild_posted, posted_bytes;  // of those that the table counts
-    struct table listeners;            // looked at only for a message that no posted receive wants
-    struct table early[PATTERN_COUNT]; // filled on demand; a wild pattern's from its first use
-    unsigned early_patterns;           // one bit for each
-    struct link arrivals;              // in order
+    uint64_t post_count, entered_count; // so far: that were not lone, and that went into the table
+    size_t wild_posted, posted_bytes;   // of those that the table counts
+    struct table listeners;             // looked at only for a message that no posted receive wants
+    struct table early[PATTERN_COUNT];  // filled on demand; a wild pattern's from its first use
+    unsigned early_patterns;            // one bit for each
+    struct link arrivals;               // in order
     size_t arrival_count, early_bytes;
     struct pool arrival_pools[ARRIVAL_SIZES], alias_pool;
     size_t spare_bytes;                  // in the arrival pools
@@ -82,7 +82,7 @@ static inline void transfer_begin(struct transfer *transfer, enum stage stage)
     transfer->completion.done = false;
     transfer->completion.outcome = OUTCOME_OK;
     transfer->stage = stage;
-    transfer->warmed = 0;
+    transfer->has_pages = transfer->warmed = 0;
 }
 
 // Collective.

@@ -31,7 +31,8 @@ static ALWAYS_INLINE void table_remove(struct table *table, struct entry *entry)
 
 static ALWAYS_INLINE bool envelopes_equal(const struct envelope *one, const struct envelope *other)
 {
-    return one->tag == other->tag && one->context == other->context && one->process == other->process;
+    return likely(one->tag == other->tag) && likely(one->context == other->context) &&
+           likely(one->process == other->process);
 }
 
 // The oldest, or NULL.

@@ -11,7 +11,7 @@ enum outcome { OUTCOME_OK, OUTCOME_TRUNCATED, OUTCOME_CANCELLED, OUTCOME_MISMATC
 // call that started the work, perhaps on the helper thread. It may free the object and start other work.
 struct completion {
     bool done;
-    enum outcome outcome;
+    enum outcome outcome : 8; // so that one store sets both
     void (*then)(struct completion *);
 };
 
@@ -61,9 +61,9 @@ struct transfer {
     size_t length; // when a receive is done: the message's length, which is more than data.bytes if truncated
 
     // The engine's own.
-    uint8_t stage;
-    bool has_pages; // in the part that is warmed, if there is one
-    int32_t warmed; // bytes of a receive, or -1 if it is to be left cold; see warming.h
+    uint16_t stage;
+    uint16_t has_pages; // in the part that is warmed, if there is one
+    int32_t warmed;     // bytes of a receive, or -1 if it is to be left cold; see warming.h
     union {
         uint64_t order;
         struct rendezvous *rendezvous;
@@ -71,8 +71,17 @@ struct transfer {
     };
 };
 
+// The two parts of send_now(). The first serves most short messages within the node, and makes no call unless
+// it does.
+bool send_short(struct envelope to, const struct span *data);
+bool send_otherwise(struct envelope to, const struct span *data);
+
 // Sends at once if that is possible, and otherwise does nothing and returns false.
-bool send_now(struct envelope to, const struct span *data);
+static ALWAYS_INLINE bool send_now(struct envelope to, const struct span *data)
+{
+    return likely(send_short(to, data)) || send_otherwise(to, data);
+}
+
 // The same for a message that is put together where it is to lie, which is possible only within the node.
 // Unless this gives NULL, the next call into the engine is send_in_place_end(), which is given it back.
 void *send_in_place_begin(struct envelope to, size_t bytes);

@@ -58,6 +58,7 @@ void datatype_commit(struct datatype *datatype)
                 layout->true_extent < far && layout->extent > -far;
     datatype->committed = true;
     datatype->count_limit = 1 + (near ? block_bytes / MAX(MAX(labs(layout->extent), layout->size), 1) : 0);
+    datatype->plain_limit = layout->dense && !layout->true_lower_bound ? datatype->count_limit : 0;
 }
 
 int core_type_commit(struct datatype **datatype)

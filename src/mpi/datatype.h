@@ -14,7 +14,8 @@ struct datatype {
     // 0 until then. Afterwards no size or place overflows in a block for each rank of any job, if counts
     // and displacements are below this.
     int64_t count_limit;
-    int loans; // how many of the program's references are only lent to its callbacks
+    uint64_t plain_limit; // the same if its bytes lie in one run from the buffer's address, and otherwise 0
+    int loans;            // how many of the program's references are only lent to its callbacks
     char *name;
     struct attributes attributes; // deleted when the program frees its last handle
     // How it was made.
@@ -38,6 +39,13 @@ int datatype_derive(int combiner, struct layout *layout, int64_t old_count, stru
                     struct datatype **result);
 
 void datatype_commit(struct datatype *datatype);
+
+static ALWAYS_INLINE bool datatype_is_plain(const struct datatype *datatype, int64_t count)
+{
+    if ((uint64_t)count >= datatype->plain_limit) return false;
+    if (count < 0 || !datatype->layout->dense || datatype->layout->true_lower_bound) __builtin_unreachable();
+    return true;
+}
 
 // Around a callback that is given the datatype: its handle works for that long, even if the program frees it.
 uint32_t datatype_lend(struct datatype *datatype);

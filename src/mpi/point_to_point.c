@@ -101,10 +101,9 @@ int refuse_copy(size_t bytes)
     return fail(MPI_ERR_NO_MEM, "there is no memory for a copy of the message, which has %zu bytes", bytes);
 }
 
-struct request *request_with_nobody(struct comm *comm, enum form form)
+struct request *request_with_nobody(struct comm *comm)
 {
-    return form == FORM_IMMEDIATE ? request_from_nobody
-                                  : request_create_inactive(&persistent_with_nobody, comm);
+    return request_create_inactive(&persistent_with_nobody, comm);
 }
 
 struct request *request_create_transfer(const struct request_class *class, struct comm *comm,
@@ -143,26 +142,43 @@ static NO_INLINE struct request *send_later(struct comm *comm, struct envelope t
     return request;
 }
 
+// These two are out of line, so that a short message's call need keep nothing across them.
+static NO_INLINE void finish_send(const struct comm *comm, int dest, int tag, char *base,
+                                  const struct layout *layout, size_t bytes)
+{
+    if (!send_otherwise(envelope_to(comm, dest, tag), &(struct span){base, layout, 0, bytes}))
+        send_and_wait(envelope_to(comm, dest, tag), &(struct span){base, layout, 0, bytes}, false);
+}
+
+static NO_INLINE struct request *finish_isend(struct comm *comm, int dest, int tag, char *base,
+                                              const struct layout *layout, size_t bytes)
+{
+    if (send_otherwise(envelope_to(comm, dest, tag), &(struct span){base, layout, 0, bytes}))
+        return request_done;
+    return send_later(comm, envelope_to(comm, dest, tag), &(struct span){base, layout, 0, bytes}, false);
+}
+
 static ALWAYS_INLINE int send(const void *buf, int64_t count, const struct datatype *datatype, int dest,
                               int tag, struct comm *comm, bool synchronous, enum form form,
                               struct request **request)
 {
     if (unlikely(!comm_has_peer(comm, dest))) return transfer_with_nobody(comm, NULL, form, request);
     struct span data = span_of(buf, count, datatype->layout);
-    if (form != FORM_PERSISTENT && likely(!synchronous && send_now(envelope_to(comm, dest, tag), &data))) {
-        if (form == FORM_IMMEDIATE) *request = request_done;
-        return MPI_SUCCESS;
-    }
-    // Both are made again, so that the short path keeps its own in registers.
-    struct span copy = span_again(&data);
     struct envelope to = envelope_to(comm, dest, tag);
-    if (form == FORM_BLOCKING)
-        send_and_wait(to, &copy, synchronous);
-    else if (form == FORM_IMMEDIATE)
-        *request = send_later(comm, to, &copy, synchronous);
-    else
+    if (form == FORM_PERSISTENT) {
         *request = request_create_transfer(synchronous ? &persistent_synchronous : &persistent_standard, comm,
                                            to, data);
+    } else if (form == FORM_IMMEDIATE) {
+        *request = synchronous ? send_later(comm, to, &data, true)
+                   : likely(send_short(to, &data))
+                       ? request_done
+                       : finish_isend(comm, dest, tag, data.base, data.layout, data.bytes);
+        if (!*request) __builtin_unreachable();
+    } else if (synchronous) {
+        send_and_wait(to, &data, true);
+    } else if (unlikely(!send_short(to, &data))) {
+        finish_send(comm, dest, tag, data.base, data.layout, data.bytes);
+    }
     return MPI_SUCCESS;
 }
 
@@ -178,22 +194,43 @@ int core_ssend(const void *buf, int64_t count, struct datatype *datatype, int de
     return send(buf, count, datatype, dest, tag, comm, true, form, request);
 }
 
+static ALWAYS_INLINE struct request *receive_later(void *buf, int64_t count, const struct datatype *datatype,
+                                                   int source, int tag, struct comm *comm)
+{
+    struct envelope from = envelope_from(comm, source, tag);
+    struct span data = span_of(buf, count, datatype->layout);
+    struct request *request = request_create(&immediate_receive, comm);
+    request_prepare(request, from, data);
+    receive_start(&request->transfer);
+    leave_running(request);
+    return request;
+}
+
+// With these cases out of line, the others need keep nothing across a call.
+static NO_INLINE struct request *receive_rarely(void *buf, int64_t count, const struct datatype *datatype,
+                                                int source, int tag, struct comm *comm)
+{
+    return source == MPI_PROC_NULL ? request_from_nobody
+                                   : receive_later(buf, count, datatype, source, tag, comm);
+}
+
 ALWAYS_INLINE int core_recv(void *buf, int64_t count, struct datatype *datatype, int source, int tag,
                             struct comm *comm, struct status *status, enum form form,
                             struct request **request)
 {
+    if (form == FORM_IMMEDIATE) {
+        bool usual = comm_has_peer(comm, source) && tag >= 0 && request_handles.spare;
+        *request = likely(usual) ? receive_later(buf, count, datatype, source, tag, comm)
+                                 : receive_rarely(buf, count, datatype, source, tag, comm);
+        if (!*request) __builtin_unreachable();
+        return MPI_SUCCESS;
+    }
     if (unlikely(source == MPI_PROC_NULL)) return transfer_with_nobody(comm, status, form, request);
     struct envelope from = envelope_from(comm, source, tag);
     struct span data = span_of(buf, count, datatype->layout);
     if (form == FORM_PERSISTENT) {
         *request = request_create_transfer(&persistent_receive, comm, from, data);
         return MPI_SUCCESS;
-    }
-    if (form == FORM_IMMEDIATE) {
-        struct request *self = *request = request_create(&immediate_receive, comm);
-        request_prepare(self, from, data);
-        receive_start(&self->transfer);
-        return leave_running(self);
     }
     struct transfer receive;
     receive_and_wait(&receive, from, data);

@@ -14,7 +14,7 @@ static inline struct envelope envelope_to(const struct comm *comm, int dest, int
 static inline struct envelope envelope_from(const struct comm *comm, int source, int tag)
 {
     return (struct envelope){comm->context.id, tag < 0 ? ANY_TAG : (uint64_t)tag,
-                             source < 0 ? ANY_PROCESS : comm->peers[source], 0};
+                             comm_has_peer(comm, source) ? comm->peers[source] : ANY_PROCESS, 0};
 }
 
 // All that the engine needs, but `then`.
@@ -67,14 +67,15 @@ int request_release_transfer(struct request *request);
 // For a copy of the program's data, which may be too much for the heap when all else is well.
 COLD int refuse_copy(size_t bytes);
 
-COLD struct request *request_with_nobody(struct comm *comm, enum form form);
+// A persistent one.
+COLD struct request *request_with_nobody(struct comm *comm);
 
 // All that a call does whose peer is MPI_PROC_NULL.
 static ALWAYS_INLINE int transfer_with_nobody(struct comm *comm, struct status *status, enum form form,
                                               struct request **request)
 {
     if (form == FORM_BLOCKING) return request_report_nobody(NULL, status);
-    *request = request_with_nobody(comm, form);
+    *request = form == FORM_IMMEDIATE ? request_from_nobody : request_with_nobody(comm);
     return MPI_SUCCESS;
 }
 

@@ -42,8 +42,8 @@ void requests_start(void)
                                               .cancel = request_cancel_too_late};
     static const struct request_class nobody = {.report = request_report_nobody,
                                                 .cancel = request_cancel_too_late};
-    request_done = predefine(HANDLE_REQUEST_NULL + 1, &done);
-    request_from_nobody = predefine(HANDLE_REQUEST_NULL + 2, &nobody);
+    request_done = predefine(HANDLE_REQUEST_DONE, &done);
+    request_from_nobody = predefine(HANDLE_REQUEST_DONE + 1, &nobody);
 }
 
 int request_destroy(struct request *request)
@@ -55,6 +55,11 @@ int request_destroy(struct request *request)
     return error;
 }
 
+int request_refuse_repeated(void)
+{
+    return fail(MPI_ERR_REQUEST, "a request is in the array twice");
+}
+
 int request_settle(struct request **request, struct status *status, bool consume)
 {
     struct request *self = *request;
@@ -63,7 +68,7 @@ int request_settle(struct request **request, struct status *status, bool consume
         if (status) status->error = MPI_SUCCESS;
         return MPI_SUCCESS;
     }
-    if (unlikely(handle_is_hidden(self))) return fail(MPI_ERR_REQUEST, "a request is in the array twice");
+    if (unlikely(handle_is_hidden(self))) return request_refuse_repeated();
     int error = self->class->report(self, status);
     if (unlikely(error)) request_fail(self, error);
     if (!consume) return error;

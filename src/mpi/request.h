@@ -43,6 +43,7 @@ struct request {
 extern INTERNAL struct handle_table request_handles;
 // The operations that were over before they needed a request all share these.
 extern INTERNAL struct request *request_done, *request_from_nobody;
+enum { HANDLE_REQUEST_DONE = HANDLE_REQUEST_NULL + 1 };
 
 void requests_start(void);
 
@@ -72,6 +73,8 @@ static ALWAYS_INLINE void request_recycle(struct request *request)
 
 // For a request that is done. With `consume`, it becomes inactive, or is destroyed and set to NULL.
 int request_settle(struct request **request, struct status *status, bool consume);
+
+COLD int request_refuse_repeated(void);
 
 // Returns `error`, which the handler of the request's communicator will hear of.
 COLD int request_fail(const struct request *request, int error);

@@ -23,7 +23,7 @@ static ALWAYS_INLINE bool consume_quickly(struct request **request, struct statu
 {
     struct request *self = *request;
     const struct request_class *class = self->class;
-    if (class == &immediate_receive) {
+    if (likely(class == &immediate_receive)) {
         status_set_received(status, &self->transfer);
         transfer_release_layout(&self->transfer);
         request_recycle(self);
@@ -73,15 +73,10 @@ static bool is_finished(const struct request *request)
     return request && request->completion.done && !request->inactive;
 }
 
-static ALWAYS_INLINE int wait_for(struct request **request, struct status *status, bool from_array)
-{
-    if (is_pending(*request)) engine_wait(&(*request)->completion);
-    return consume(request, status, from_array);
-}
-
 ALWAYS_INLINE int core_wait(struct request **request, struct status *status)
 {
-    return wait_for(request, status, false);
+    if (is_pending(*request)) engine_wait(&(*request)->completion);
+    return consume(request, status, false);
 }
 
 static ALWAYS_INLINE bool test(const struct request *request)
@@ -112,29 +107,52 @@ static COLD int record_error(int so_far, int error, struct status *statuses, int
     return MPI_ERR_IN_STATUS;
 }
 
-static struct status *status_at(struct status *statuses, int index)
+static struct status *status_at(struct status *statuses, int64_t index)
 {
     return statuses ? &statuses[index] : NULL;
 }
 
-static ALWAYS_INLINE int wait_for_all(int count, struct request **requests, struct status *statuses)
+// Returns the call's result so far. A handle that named something when the call began may since have been
+// consumed.
+static NO_INLINE int wait_at(raw_handle *handles, struct status *statuses, int64_t index, int so_far)
+{
+    struct request *request = handle_find(&request_handles, handles[index]);
+    int error = request || handles[index] == HANDLE_REQUEST_NULL
+                    ? core_wait(&request, status_at(statuses, index))
+                    : request_refuse_repeated();
+    if (!request) handles[index] = HANDLE_REQUEST_NULL;
+    return unlikely(error | so_far) ? record_error(so_far, error, statuses, (int)index) : MPI_SUCCESS;
+}
+
+static ALWAYS_INLINE bool consume_handle_quickly(raw_handle *handle, struct status *status)
+{
+    if (*handle == HANDLE_REQUEST_DONE) {
+        status_set_empty(status);
+    } else {
+        struct request *request = handle_find(&request_handles, *handle);
+        if (unlikely(!request)) return false;
+        if (unlikely(!request->completion.done)) engine_wait(&request->completion);
+        if (unlikely(request->completion.outcome != OUTCOME_OK || !consume_quickly(&request, status)))
+            return false;
+        if (request) return true;
+    }
+    *handle = HANDLE_REQUEST_NULL;
+    return true;
+}
+
+static ALWAYS_INLINE int wait_for_all(int64_t count, raw_handle *handles, struct status *statuses)
 {
     int result = MPI_SUCCESS;
-    for (int i = 0; i < count; i++) {
-        if (!statuses && requests[i] == request_done) {
-            requests[i] = NULL;
-            continue;
-        }
-        int error = wait_for(&requests[i], status_at(statuses, i), true);
-        if (unlikely(error | result)) result = record_error(result, error, statuses, i);
-    }
+    for (int64_t i = 0; i < count; i++)
+        if (unlikely((statuses && result) || !consume_handle_quickly(&handles[i], status_at(statuses, i))))
+            result = wait_at(handles, statuses, i, result);
     return result;
 }
 
 // Without statuses, the compiler drops a third of the loop.
-ALWAYS_INLINE int core_waitall(int count, struct request **requests, struct status *statuses)
+ALWAYS_INLINE int core_waitall(int count, raw_handle *handles, struct status *statuses)
 {
-    return statuses ? wait_for_all(count, requests, statuses) : wait_for_all(count, requests, NULL);
+    return statuses ? wait_for_all(count, handles, statuses) : wait_for_all(count, handles, NULL);
 }
 
 static int first_pending(int from, int count, struct request **requests)

@@ -48,7 +48,7 @@ class Library(Case):
 
     def test_exports_what_the_header_declares(self):
         symbols = run("nm", "-D", "--defined-only", BUILD / "lib/libmpi_abi.so.1").stdout.splitlines()
-        names = {line.split()[-1] for line in symbols}
+        names = {re.sub(r"\.(usual|general)$", "", line.split()[-1]) for line in symbols}
         declared = {*PROTOTYPES, *re.findall(r"MPI_F\w+_IGNORE", TEXT)}
         self.assertEqual({name for name in names if not name.startswith("weft_")}, declared)
 

@@ -2,10 +2,6 @@
 #include "base/pages.h"
 #include <string.h>
 
-// Trays pay when they come back with an answer. A stream of short messages one way is faster in the ring.
-// But a burst that fits on a rank's share of them, such as a halo's faces, is often answered by another.
-enum { STREAM_AFTER = TRAY_COUNT / 2 };
-
 bool channel_find_room(struct channel *channel, uint64_t until)
 {
     // A pair that says this much will go on to use a whole lap each way, and pauses for its pages only once.
@@ -41,14 +37,9 @@ void channel_populate_in(struct channel *channel)
     channel->populated_in = true;
 }
 
-static bool is_streaming(const struct channel *channel, size_t bytes)
-{
-    return channel->trays.unanswered >= STREAM_AFTER && bytes <= node.ring_message_limit;
-}
-
 bool channel_takes_tray(struct channel *channel, size_t bytes)
 {
-    return !is_streaming(channel, bytes) && (channel->trays.count || trays_collect(&channel->trays));
+    return !channel_is_streaming(channel, bytes) && (channel->trays.count || trays_collect(&channel->trays));
 }
 
 // The lines of a later message, should all be as long as the last. The reader may be polling the next.
@@ -61,7 +52,7 @@ static ALWAYS_INLINE void claim_ahead(const struct channel *channel, size_t byte
 }
 
 // memset takes whole lines from the reader without fetching them, and a long one starts up only once.
-static void wipe_ahead(struct channel *channel, size_t bytes)
+static NO_INLINE void wipe_ahead(struct channel *channel, size_t bytes)
 {
     enum { STRETCH = 32 << 10 };
     uint64_t next = channel->out.position, from = MAX(channel->wiped_until, next + CACHE_LINE);
@@ -75,7 +66,7 @@ static void wipe_ahead(struct channel *channel, size_t bytes)
 }
 
 // Wiping writes each line twice, which pays only where the cores are far apart.
-static void prepare_for_stream(struct channel *channel, size_t bytes, bool in_burst)
+static ALWAYS_INLINE void prepare_for_stream(struct channel *channel, size_t bytes, bool in_burst)
 {
     enum { CLAIMING, WIPING, WAYS, SHORTEST_CLASS = 256, TURN_WEIGHT = 128 };
     int length_class = 63 - __builtin_clzl(bytes / SHORTEST_CLASS);
@@ -135,19 +126,26 @@ void channel_announce(struct channel *channel, uint32_t label, struct tray_notic
     ring_commit(channel, label, sizeof notice, ON_TRAY);
 }
 
+ALWAYS_INLINE void channel_commit_in_ring(struct channel *channel, uint32_t label, size_t bytes)
+{
+    if (bytes <= FEW_LINES) __builtin_unreachable();
+    bool in_burst = channel->in_burst;
+    ring_commit(channel, label, bytes, 0);
+    if (channel_is_streaming(channel, bytes)) prepare_for_stream(channel, bytes, in_burst);
+    channel->trays.unanswered++;
+}
+
 void channel_commit_long(struct channel *channel, uint32_t label, size_t bytes)
 {
-    if (channel->on_trays) {
-        struct trays *trays = &channel->trays;
-        channel_announce(channel, label,
-                         (struct tray_notice){trays->held[trays->count - 1], channel->on_trays, bytes});
-        trays->count -= channel->on_trays;
-    } else {
-        bool in_burst = channel->in_burst;
-        ring_commit(channel, label, bytes, 0);
-        if (is_streaming(channel, bytes)) prepare_for_stream(channel, bytes, in_burst);
+    if (!channel->on_trays) {
+        channel_commit_in_ring(channel, label, bytes);
+        return;
     }
-    channel->trays.unanswered++;
+    struct trays *trays = &channel->trays;
+    channel_announce(channel, label,
+                     (struct tray_notice){trays->held[trays->count - 1], channel->on_trays, bytes});
+    trays->count -= channel->on_trays;
+    trays->unanswered++;
 }
 
 static struct ring_end after_this_message(struct ring_end in)
@@ -176,13 +174,19 @@ const char *channel_next_message(const struct channel *channel, size_t least_byt
     return channel_message_at(channel, &next, least_bytes);
 }
 
-void channel_knock(struct channel *channel)
+static void knock_at(const struct channel *channel)
 {
     atomic_uchar *knock = &channel->mailbox->knocks[node.me];
     // Never 0 again: that is what a receiver expects from a rank that it has not met. Pairs with
     // answer_knock().
     atomic_store_explicit(knock, atomic_load_explicit(knock, memory_order_relaxed) % UINT8_MAX + 1,
                           memory_order_release);
+}
+
+NO_INLINE void channel_alert(struct channel *channel)
+{
+    if (!atomic_load_explicit(&channel->out.ring->watched, memory_order_relaxed)) knock_at(channel);
+    if (atomic_load_explicit(&channel->mailbox->nap, memory_order_relaxed)) channel_wake(channel);
 }
 
 COLD void channel_wake(struct channel *channel)

@@ -66,6 +66,8 @@ void *channel_reserve_long(struct channel *channel, size_t bytes);
 // For a message on the trays that trays_choose_row() has just chosen. It is committed as a long one.
 void *channel_reserve_row(struct channel *channel, int length);
 void channel_commit_lines(struct channel *channel, uint32_t label, size_t bytes);
+// For a long message that has been written in the ring.
+void channel_commit_in_ring(struct channel *channel, uint32_t label, size_t bytes);
 void channel_commit_long(struct channel *channel, uint32_t label, size_t bytes);
 // After ring_reserve().
 void channel_announce(struct channel *channel, uint32_t label, struct tray_notice notice);
@@ -76,7 +78,8 @@ const char *channel_message_at(const struct channel *channel, const struct ring_
 // so many bytes.
 const void *channel_next_word(const struct channel *channel);
 const char *channel_next_message(const struct channel *channel, size_t least_bytes);
-void channel_knock(struct channel *channel);
+// Knocks unless the reader watches this ring, and wakes it if it sleeps.
+void channel_alert(struct channel *channel);
 void channel_wake(struct channel *channel);
 
 COLD void channel_populate_in(struct channel *channel);
@@ -87,6 +90,14 @@ static ALWAYS_INLINE void channel_note_long(struct channel *channel)
 {
     if (unlikely(!channel->populated_in) && (channel->in.position & (node.capacity - 1)) >= node.short_lap)
         channel_populate_in(channel);
+}
+
+// Trays pay when they come back with an answer. A stream of short messages one way is faster in the ring.
+// But a burst that fits on a rank's share of them, such as a halo's faces, is often answered by another.
+static ALWAYS_INLINE bool channel_is_streaming(const struct channel *channel, size_t bytes)
+{
+    enum { STREAM_AFTER = TRAY_COUNT / 2 };
+    return channel->trays.unanswered >= STREAM_AFTER && bytes <= node.ring_message_limit;
 }
 
 // Of what the ring carries behind that word.
@@ -136,15 +147,28 @@ static ALWAYS_INLINE void ring_claim(const struct ring_end *out, bool in_stream)
         prefetch_to_write((char *)(out->word + 1) + at);
 }
 
+// Whether ring_reserve() is sure to need no look at the reader.
+static ALWAYS_INLINE bool ring_has_room(const struct channel *channel, size_t bytes)
+{
+    return channel->out.position + footprint(bytes) < channel->room_until;
+}
+
+static ALWAYS_INLINE void *ring_next_message(const struct channel *channel)
+{
+    return (void *)(channel->out.word + 1);
+}
+
 static ALWAYS_INLINE void *ring_reserve(struct channel *channel, size_t bytes)
 {
-    uint64_t until = channel->out.position + footprint(bytes);
-    if (unlikely(until >= channel->room_until) && !channel_gather_room(channel, until)) return NULL;
-    return (void *)(channel->out.word + 1);
+    if (unlikely(!ring_has_room(channel, bytes)) &&
+        !channel_gather_room(channel, channel->out.position + footprint(bytes)))
+        return NULL;
+    return ring_next_message(channel);
 }
 
 static ALWAYS_INLINE void ring_commit(struct channel *channel, uint32_t label, size_t bytes, uint32_t flags)
 {
+    enum { CLAIMED_AHEAD = 4 * CACHE_LINE };
     struct ring_end *out = &channel->out;
     _Atomic uint64_t *word = out->word;
     uint64_t announcement = (uint64_t)label << LABEL_SHIFT | bytes << LENGTH_SHIFT | flags |
@@ -156,14 +180,23 @@ static ALWAYS_INLINE void ring_commit(struct channel *channel, uint32_t label, s
         atomic_store_explicit(out->word, 0, memory_order_relaxed);
     atomic_store_explicit(word, announcement, memory_order_release);
     out->count += COUNT_UNIT;
-    if (!channel->claims_late) ring_claim(out, bytes > FEW_LINES && channel->in_burst);
-    channel->in_burst = true;
-    channel->claims_late = false;
+    // In a burst, the next line alone would not have crossed in time. Further ahead, claims disturb the
+    // reader.
+    bool line_in_burst = bytes <= ONE_LINE && !flags && channel->in_burst;
+    if (line_in_burst) prefetch_to_write((char *)word + CLAIMED_AHEAD);
+    if (line_in_burst && likely(out->guess <= ONE_LINE)) {
+        prefetch_to_write(out->word);
+    } else {
+        if (!channel->claims_late) ring_claim(out, bytes > FEW_LINES && channel->in_burst);
+        channel->in_burst = true;
+        channel->claims_late = false;
+    }
 
     // With no fence, these loads may miss a change made just now. The receiver allows for that: it sweeps the
     // rings that it does not watch, and its first sleep is short.
-    if (unlikely(!atomic_load_explicit(&out->ring->watched, memory_order_relaxed))) channel_knock(channel);
-    if (unlikely(atomic_load_explicit(&channel->mailbox->nap, memory_order_relaxed))) channel_wake(channel);
+    if (unlikely(!atomic_load_explicit(&out->ring->watched, memory_order_relaxed) ||
+                 atomic_load_explicit(&channel->mailbox->nap, memory_order_relaxed)))
+        channel_alert(channel);
 }
 
 static ALWAYS_INLINE void *channel_reserve(struct channel *channel, size_t bytes)
@@ -171,18 +204,10 @@ static ALWAYS_INLINE void *channel_reserve(struct channel *channel, size_t bytes
     return bytes <= FEW_LINES ? ring_reserve(channel, bytes) : channel_reserve_long(channel, bytes);
 }
 
-// In a burst, the next line alone would not have crossed in time. Further ahead, claims disturb the reader.
-static ALWAYS_INLINE void channel_commit_line(struct channel *channel, uint32_t label, size_t bytes)
-{
-    enum { CLAIMED_AHEAD = 4 * CACHE_LINE };
-    if (channel->in_burst) prefetch_to_write((char *)channel->out.word + CLAIMED_AHEAD);
-    ring_commit(channel, label, bytes, 0);
-}
-
 static ALWAYS_INLINE void channel_commit(struct channel *channel, uint32_t label, size_t bytes)
 {
     if (bytes <= ONE_LINE)
-        channel_commit_line(channel, label, bytes);
+        ring_commit(channel, label, bytes, 0);
     else if (bytes <= FEW_LINES)
         channel_commit_lines(channel, label, bytes);
     else

@@ -46,6 +46,13 @@ int leave_failing(struct holds *holds, const char *function, const void *subject
     return error_raise(function, NULL, error);
 }
 
+int leave_alone_failing(const char *function, const void *subject, int error)
+{
+    error_blame_unless_known(subject);
+    gate_leave_alone();
+    return error_raise(function, NULL, error);
+}
+
 int refuse_buffer(const char *name, const void *buffer)
 {
     if (buffer) return fail(MPI_ERR_BUFFER, "%s may not be MPI_IN_PLACE here", name);

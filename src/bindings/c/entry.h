@@ -12,6 +12,9 @@
 #include <limits.h>
 
 #define ENTRY __attribute__((visibility("default")))
+// An entry point jumps to these, so they take its place on the stack. Their symbols have its name and a
+// suffix, and are exported for `weft status` to find.
+#define WAY_IN __attribute__((visibility("protected"), noinline))
 // A profiler defines MPI_X and calls PMPI_X.
 #define WEAK_TWIN(name) ENTRY __attribute__((weak, alias("P" #name))) extern __typeof__(P##name)(name)
 
@@ -52,6 +55,16 @@ static ALWAYS_INLINE int leave(struct holds *holds, const char *function, const 
     if (unlikely(error)) return leave_failing(holds, function, subject, error);
     gate_step_out();
     if (unlikely(gate.detour)) leave_by_detour(holds);
+    return MPI_SUCCESS;
+}
+
+// The same after gate_enter_alone().
+COLD int leave_alone_failing(const char *function, const void *subject, int error);
+
+static ALWAYS_INLINE int leave_alone(const char *function, const void *subject, int error)
+{
+    if (unlikely(error)) return leave_alone_failing(function, subject, error);
+    gate_leave_alone();
     return MPI_SUCCESS;
 }
 

@@ -23,6 +23,11 @@ def refuse_if(condition: str, refusal: str) -> str:
     return f"if (unlikely({condition})) REFUSE({refusal});"
 
 
+def decline_if(condition: str) -> str:
+    """For the usual way into a frequent function, which leaves all else to the general one."""
+    return f"if (unlikely({condition})) goto decline;"
+
+
 def _block(head: str, body: list[str]) -> list[str]:
     return [f"{head} {{", *(f"    {line}" for line in body), "}"] if body else []
 
@@ -55,9 +60,11 @@ def _keep_rule(parameter: Parameter, rule: Rule | None, value: str) -> list[str]
 
 def _fit(uses: list[Use], rule: list[str]) -> list[str]:
     """One test on the short path stands for a datatype's rule and for the checks of its buffers."""
+    if not uses:
+        return rule
     suspect = " || ".join(dict.fromkeys(use.suspect for use in uses))
-    checks = [f"if ((error = {use.check})) goto done;" for use in uses]
-    return _when(f"unlikely({suspect})", rule + checks) if uses else rule
+    checks = [f"if ((error = {use.check})) goto done;" for use in uses if use.check]
+    return _when(f"unlikely({suspect})", rule + checks) if checks else [decline_if(suspect)]
 
 
 def _take(parameter: Parameter, kind: Number | Handle, given: str, value: str, uses: list[Use]) -> list[str]:
@@ -119,6 +126,9 @@ def _array(parameter: Parameter, kind: Number | Handle, large: bool, uses: list[
     if not parameter.length:
         return passage
     each = f"for (int64_t i = 0, end = {parameter.length}; i < end; i++)"
+    if isinstance(kind, Handle) and kind.raw:
+        check = [f"const struct {kind.name} *found;", *_take(parameter, kind, f"{name}[i]", "found", [])]
+        return Passage(name, f"({core_type(parameter)}){name}", before=[_refuse_null(parameter, name), *_block(each, check)])
     setting: list[str] = []
     if _is_converted(parameter, kind, large):
         passage = Passage(f"given_{name}", name, clean_up=[f"scratch_release(&{name}_space);"])

@@ -1,10 +1,11 @@
 """The C entry points. The same text is compiled for each ABI, against its own mpi.h."""
 import re
+from dataclasses import replace
 from functools import partial
 
-from .arguments import Passage, passage_of, refuse_if
-from .inspection import buffer_lister, inspected_call, null_block_checks
-from .kinds import Buffer, Handle, Kind
+from .arguments import Passage, decline_if, passage_of, refuse_if
+from .inspection import buffer_lister, inspected_call, inspection_tests, null_block_checks
+from .kinds import Buffer, Handle, Kind, Number
 from .reach import uses_of
 from .signatures import c_prototype
 from .table import Chapter, Function, Parameter
@@ -97,17 +98,35 @@ def _way_in_and_out(variant: Variant, subject: str, held: str) -> tuple[list[str
             ["return leave(&holds, " + ending])
 
 
-def _entry(variant: Variant, handler: str) -> list[str]:
-    passages = {parameter.name: passage_of(parameter, variant.large,
-                                           list(uses_of(variant.function, parameter.name, variant.large)))
-                for parameter in variant.parameters}
-    head = "ENTRY " + c_prototype(variant, "P", [passage.given for passage in passages.values()])
+def _narrowed(parameter: Parameter, plain_counts: list[str]) -> Parameter:
+    """With the rule that the usual way keeps. A count that is tested with its datatype needs none."""
+    kind = parameter.kind
+    if not isinstance(kind, Number) or not kind.rule:
+        return parameter
+    rule = replace(kind.rule, broken=kind.rule.unusual or kind.rule.broken)
+    return replace(parameter, kind=replace(kind, rule=None if parameter.name in plain_counts else rule))
+
+
+def _passages(variant: Variant, usual: bool) -> dict[str, Passage]:
+    uses = {p.name: list(uses_of(variant.function, p.name, variant.large)) for p in variant.parameters}
+    if not usual:
+        return {p.name: passage_of(p, variant.large, uses[p.name]) for p in variant.parameters}
+    counts = [use.count for p in variant.parameters if not p.condition for use in uses[p.name]]
+    return {p.name: passage_of(_narrowed(p, counts), variant.large, [use.usually() for use in uses[p.name]])
+            for p in variant.parameters}
+
+
+def _function(head: str, body: list[str]) -> list[str]:
+    return [head, "{", *(f"    {line}" for line in body), "}"]
+
+
+def _general_body(variant: Variant, passages: dict[str, Passage], handler: str) -> list[str]:
     call = _call(variant, passages)
     if variant.function.result:
-        return [head, "{", f"    return {call};", "}"]
+        return [f"return {call};"]
     checks = _checks(variant, passages)
     way_in, way_out = _way_in_and_out(variant, _subject(variant, handler), _held(variant, passages))
-    body = ["int error;",
+    return ["int error;",
             *(line for passage in passages.values() for line in passage.variables),
             *way_in,
             *checks,
@@ -116,7 +135,42 @@ def _entry(variant: Variant, handler: str) -> list[str]:
             *["done:"] * any("REFUSE" in line for line in checks),
             *(line for passage in passages.values() for line in passage.clean_up),
             *way_out]
-    return [head, "{", *(f"    {line}" for line in body), "}"]
+
+
+def _usual_body(variant: Variant, handler: str, go_general: str) -> list[str]:
+    """The same checks, but a call that fails one starts again on the general way.
+
+    Nothing need then be kept for a message or for other threads, and the core is compiled knowing more."""
+    passages = _passages(variant, usual=True)
+    for part in "count", "datatype":
+        origin, target = passages.get(f"origin_{part}"), passages.get(f"target_{part}")
+        if origin and target:
+            target.before, target.variables = [decline_if(f"{target.given} != {origin.given}")], []
+            target.argument = origin.argument
+    clean_up = [line for passage in passages.values() for line in passage.clean_up]
+    return [*(line for passage in passages.values() for line in passage.variables),
+            decline_if("!gate_enter_alone()"),
+            *(re.sub(r"REFUSE\(.*", "goto decline;", line) for line in _checks(variant, passages)),
+            *map(decline_if, inspection_tests(variant.function)),
+            f"int error = {_call(variant, passages)};",
+            *(line for passage in passages.values() for line in passage.after),
+            *clean_up,
+            f'return leave_alone("{variant.name}", {_subject(variant, handler)}, error);',
+            "decline:", *clean_up, "gate_leave_alone();", go_general]
+
+
+def _entry(variant: Variant, handler: str) -> list[str]:
+    passages = _passages(variant, usual=False)
+    given = [passage.given for passage in passages.values()]
+    head, body = "ENTRY " + c_prototype(variant, "P", given), _general_body(variant, passages, handler)
+    if "frequent" not in variant.function.flags or variant.form == "FORM_PERSISTENT":
+        return _function(head, body)
+    go = {way: f"return {way}_{variant.name}({', '.join(given)});" for way in ("general", "usual")}
+    lines = []
+    for way, its_body in ("general", body), ("usual", _usual_body(variant, handler, go["general"])):
+        prototype = "WAY_IN " + c_prototype(variant, f"{way}_", given)
+        lines += [f'{prototype} __asm__("P{variant.name}.{way}");', *_function(prototype, its_body), ""]
+    return lines + _function(head, [f"if (likely(gate_is_free())) {go['usual']}", go["general"]])
 
 
 def entry_points(chapter: Chapter) -> str:

@@ -57,15 +57,22 @@ def null_block_checks(function: Function, arguments: list[str]) -> list[str]:
     return [refuse_if(broken, refusal)] if nulls else []
 
 
-def inspected_call(variant: Variant, arguments: list[str], call: str) -> list[str]:
-    """The statement `call`, after the checks."""
-    function = variant.function
+def inspection_tests(function: Function) -> list[str]:
+    """C that is true if the call's buffers are to be inspected, unless it has none."""
     buffers = buffers_of(function)
     if not buffers:
-        return [call]
-    listing = _list_of_blocks(function, arguments)
-    if variant.form == "FORM_PERSISTENT":
-        return [call, f"if (unlikely(inspecting) && !error) inspect_at_start({listing}, request);"]
+        return []
     # The last check has just made the same test, so the compiler adds no branch for this one.
     last = max(reversed(buffers), key=lambda buffer: bool(buffer.condition))
-    return [f"if (buffer_is_special({last.name}) && inspecting) inspect_now({listing});", call]
+    return [f"buffer_is_special({last.name}) && inspecting"]
+
+
+def inspected_call(variant: Variant, arguments: list[str], call: str) -> list[str]:
+    """The statement `call`, after the checks."""
+    tests = inspection_tests(variant.function)
+    if not tests:
+        return [call]
+    listing = _list_of_blocks(variant.function, arguments)
+    if variant.form == "FORM_PERSISTENT":
+        return [call, f"if (unlikely(inspecting) && !error) inspect_at_start({listing}, request);"]
+    return [f"if ({tests[0]}) inspect_now({listing});", call]

@@ -12,6 +12,7 @@ class Rule:
     error_class: str
     reason: str  # follows "count is -1, but "
     reason_values: str = ""
+    unusual: str = ""  # if some values that keep the rule are left to a frequent function's general way
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Handle:
     rule: Rule | None = None
     held: bool = True  # by each call that is given it: see mpi/hold.h
     finder: str = "handle_find"  # a C function from the table and a number to the object
+    raw: bool = False  # an array of them is checked, but the core then works on the program's own
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,14 @@ Kind = Union[Number, Handle, Pointer, Buffer, Callback]
 
 def _not_negative(error_class: str, unless: str = "") -> Rule:
     if unless:
-        return Rule(f"$ < 0 && $ != {unless}", error_class, f"it may not be negative, unless it is {unless}")
+        reason = f"it may not be negative, unless it is {unless}"
+        return Rule(f"$ < 0 && $ != {unless}", error_class, reason, unusual="$ < 0")
     return Rule("$ < 0", error_class, "it may not be negative")
 
 
-def _rank(broken: str, error_class: str, size: str = "peer_count") -> Number:
-    rule = Rule(broken, error_class, "the ranks are 0 to %d", f"{{0}}->{size} - 1")
+def _rank(no_rank: str, error_class: str, size: str = "peer_count", unless: str = "") -> Number:
+    broken = " && ".join([f"unlikely({no_rank})", *(f"$ != MPI_{name}" for name in unless.split())])
+    rule = Rule(broken, error_class, "the ranks are 0 to %d", f"{{0}}->{size} - 1", no_rank)
     return Number("int", rule=rule, default_arguments=("comm",))
 
 
@@ -102,6 +106,8 @@ def _tool_handle(name: str) -> Pointer:
 
 
 _NO_PEER = "!comm_has_peer({0}, $)"
+_NO_MEMBER = "(unsigned)$ >= (unsigned){0}->size"
+_REQUEST = replace(_handle("request"), giver="handle_value", proves_running=True, held=False)
 
 # With `?` after it, a kind also takes its null handle or a null pointer, which reaches the core as NULL.
 KINDS: dict[str, Kind] = {
@@ -125,10 +131,10 @@ KINDS: dict[str, Kind] = {
     "tag": Number("int", rule=_not_negative("MPI_ERR_TAG")),
     "tag_or_any": Number("int", rule=_not_negative("MPI_ERR_TAG", "MPI_ANY_TAG")),
     "rank": _rank(_NO_PEER, "MPI_ERR_RANK"),
-    "dest": _rank(f"unlikely({_NO_PEER}) && $ != MPI_PROC_NULL", "MPI_ERR_RANK"),
-    "source": _rank(f"unlikely({_NO_PEER}) && $ != MPI_PROC_NULL && $ != MPI_ANY_SOURCE", "MPI_ERR_RANK"),
-    "member": _rank("$ < 0 || $ >= {0}->size", "MPI_ERR_RANK", "size"),  # of a group, or a local group
-    "member_or_null": _rank("($ < 0 || $ >= {0}->size) && $ != MPI_PROC_NULL", "MPI_ERR_RANK", "size"),
+    "dest": _rank(_NO_PEER, "MPI_ERR_RANK", unless="PROC_NULL"),
+    "source": _rank(_NO_PEER, "MPI_ERR_RANK", unless="PROC_NULL ANY_SOURCE"),
+    "member": _rank(_NO_MEMBER, "MPI_ERR_RANK", "size"),  # of a group, or a local group
+    "member_or_null": _rank(_NO_MEMBER, "MPI_ERR_RANK", "size", unless="PROC_NULL"),
     "color": Number("int", rule=_not_negative("MPI_ERR_ARG", "MPI_UNDEFINED")),
     "window_size": Number("MPI_Aint", rule=_not_negative("MPI_ERR_SIZE")),
     "disp_unit": Number("int", "MPI_Aint", Rule("$ <= 0", "MPI_ERR_DISP", "it must be positive")),
@@ -144,7 +150,8 @@ KINDS: dict[str, Kind] = {
     "session": _subject("session"),
     "win": _subject("win"),
     "file": replace(_handle("file"), has_errhandler=True),
-    "request": replace(_handle("request"), giver="handle_value", proves_running=True, held=False),
+    "request": _REQUEST,
+    "raw_request": replace(_REQUEST, raw=True),
     "message": replace(_handle("message"), giver="handle_value", proves_running=True, held=False,
                        leads_to="message_subject($)"),
     "datatype": replace(_handle("datatype"), rule=Rule("!$->committed", "MPI_ERR_TYPE", "is not committed")),

@@ -16,12 +16,21 @@ class Use:
     """C for one buffer that a datatype describes."""
     suspect: str  # true unless the buffer surely fits and the datatype is committed
     check: str
+    datatype: str = ""
+    count: str = ""  # both, if there is just one count
+
+    def usually(self) -> Use:
+        """For a way that declines what is suspect, or does not lie in one run."""
+        return Use(f"!datatype_is_plain({self.datatype}, {self.count})" if self.count else self.suspect, "")
 
 
 def _equal_blocks(name: str, blocks: str, count: str, datatype: str, any_of_array: str) -> Use:
-    suspect = f"{count} >= {datatype}->count_limit" if re.fullmatch(r"\w+", count) else any_of_array
-    return Use(ALWAYS if blocks == "partitions" else suspect,  # which may be more than a job has ranks
-               f'check_equal_blocks("{name}", {blocks}, {count}, {datatype})')
+    check = f'check_equal_blocks("{name}", {blocks}, {count}, {datatype})'
+    if blocks == "partitions":  # which may be more than a job has ranks
+        return Use(ALWAYS, check)
+    if not re.fullmatch(r"\w+", count):
+        return Use(any_of_array, check)
+    return Use(f"{count} >= {datatype}->count_limit", check, datatype, count)
 
 
 def uses_of(function: Function, datatype: str, large: bool) -> Iterator[Use]:

@@ -26,7 +26,9 @@ def c_element(kind: Number | Handle, large: bool) -> str:
 
 
 def core_element(kind: Number | Handle) -> str:
-    return kind.core_type if isinstance(kind, Number) else f"struct {kind.name} *"
+    if isinstance(kind, Number):
+        return kind.core_type
+    return "raw_handle" if kind.raw else f"struct {kind.name} *"
 
 
 def c_type(parameter: Parameter, large: bool) -> str:

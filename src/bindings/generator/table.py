@@ -9,7 +9,7 @@ from pathlib import Path
 from .kinds import Kind, Number, find_kind
 
 FLAGS = {"immediate", "persistent", "anytime", "ungated", "starts", "variadic", "int_only", "large_only",
-         "tells_large", "extension", "polls"}
+         "tells_large", "extension", "polls", "frequent"}
 
 _ROW = re.compile(r"(?P<name>\w+)\((?P<parameters>.*)\)(?: -> (?P<result>\w+))?(?P<flags>(?: \w+)*)")
 _PARAMETER = re.compile(r"(?P<name>\w+)(?:: (?:(?P<direction>out|inout) )?(?P<kind>\w+\??)"

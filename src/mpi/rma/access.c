@@ -133,6 +133,7 @@ static COLD int refuse_op(const struct op *op, const struct datatype *datatype)
 static ALWAYS_INLINE bool op_applies(const struct op *op, const struct datatype *datatype)
 {
     enum element element = datatype->layout->element;
+    if (op->operation >= REDUCE_OPERATION_COUNT) __builtin_unreachable();
     return op->name && element != ELEMENT_MIXED && reduction_kernel(op->operation, element);
 }
 
@@ -219,13 +220,14 @@ static ALWAYS_INLINE struct span usual_memory(const struct win *win, OPERANDS, T
 {
     const struct layout *layout = datatype->layout;
     const struct span none = {0};
-    if (unlikely(!win->direct || rank < 0 || count != target_count || datatype != target_datatype))
+    if (unlikely(!win->direct || !is_member(win, rank) || count != target_count ||
+                 datatype != target_datatype))
         return none;
     const struct target *target = &win->targets[rank];
     int64_t offset, bytes = count * layout->size;
     if (unlikely(!layout->dense || layout->true_lower_bound || !is_admitted(win, target))) return none;
     if (__builtin_mul_overflow(displacement, target->unit, &offset)) return none;
-    if (unlikely(offset < 0 || bytes > target->size - offset)) return none;
+    if (unlikely(offset < 0 || (uint64_t)offset + (uint64_t)bytes > (uint64_t)target->size)) return none;
     return span_of_bytes(target->base + offset, (size_t)bytes);
 }
 

@@ -302,14 +302,6 @@ static NO_INLINE int settle_orders(struct win *win, struct target *target, bool 
 
 ALWAYS_INLINE int win_settle(struct win *win, struct target *target, bool remotely)
 {
-    // What was done in mapped memory comes before whatever this process reads or says next. After gets alone,
-    // that takes less.
-    if (remotely) {
-        if (win->unflushed == LOADS)
-            atomic_thread_fence(memory_order_acq_rel);
-        else
-            atomic_thread_fence(memory_order_seq_cst);
-        win->unflushed = 0;
-    }
+    if (remotely) win_order_memory(win);
     return win->used ? settle_orders(win, target, remotely) : MPI_SUCCESS;
 }

@@ -113,9 +113,14 @@ int core_win_lock(int lock_type, int rank, int assertions, struct win *win)
     return MPI_SUCCESS;
 }
 
+static ALWAYS_INLINE bool holds_lock(const struct win *win, int rank)
+{
+    return win->targets[rank].epoch != EPOCH_NONE && !win->started;
+}
+
 static ALWAYS_INLINE int check_locked(const struct win *win, int rank)
 {
-    if (likely(win->targets[rank].epoch != EPOCH_NONE && !win->started)) return MPI_SUCCESS;
+    if (likely(holds_lock(win, rank))) return MPI_SUCCESS;
     return fail(MPI_ERR_RMA_SYNC, "this process has not locked rank %d", rank);
 }
 
@@ -123,7 +128,7 @@ static ALWAYS_INLINE int check_locked(const struct win *win, int rank)
 static ALWAYS_INLINE int flush(struct win *win, struct target *target, bool remotely)
 {
     if (likely(!win->used)) {
-        win_settle(win, NULL, remotely);
+        if (remotely) win_order_memory(win);
         win_give_way(win);
         return MPI_SUCCESS;
     }
@@ -203,19 +208,25 @@ int core_win_unlock_all(struct win *win)
     return unlock(win, NULL);
 }
 
-static ALWAYS_INLINE int flush_rank(struct win *win, int rank, bool remotely)
+static NO_INLINE int flush_any_rank(struct win *win, int rank, bool remotely)
 {
     if (unlikely(rank == MPI_PROC_NULL)) return MPI_SUCCESS;
     int error = check_locked(win, rank);
     return unlikely(error) ? error : flush(win, &win->targets[rank], remotely);
 }
 
-int core_win_flush(int rank, struct win *win)
+static ALWAYS_INLINE int flush_rank(struct win *win, int rank, bool remotely)
+{
+    bool has_no_orders = is_member(win, rank) && holds_lock(win, rank) && !win->used;
+    return likely(has_no_orders) ? flush(win, NULL, remotely) : flush_any_rank(win, rank, remotely);
+}
+
+ALWAYS_INLINE int core_win_flush(int rank, struct win *win)
 {
     return flush_rank(win, rank, true);
 }
 
-int core_win_flush_local(int rank, struct win *win)
+ALWAYS_INLINE int core_win_flush_local(int rank, struct win *win)
 {
     return flush_rank(win, rank, false);
 }

@@ -45,7 +45,7 @@ struct guard {
 
 // What this process knows of a member.
 struct target {
-    char *base; // if `mapped`
+    _Alignas(16) char *base; // if `mapped`
     int64_t size, unit;
     enum epoch epoch;
     bool mapped;
@@ -126,6 +126,12 @@ static inline int rank_of(const struct win *win, const struct target *target)
     return (int)(target - win->targets);
 }
 
+// Or else it is MPI_PROC_NULL.
+static inline bool is_member(const struct win *win, int rank)
+{
+    return (unsigned)rank < (unsigned)win->size;
+}
+
 static inline struct target *own_target(const struct win *win)
 {
     return &win->targets[win->rank];
@@ -167,6 +173,17 @@ static inline bool reach_of(const struct layout *layout, int64_t offset, int64_t
 static inline bool op_reads_origin(const struct op *op)
 {
     return op->operation != REDUCE_NO_OP;
+}
+
+// What was done in mapped memory comes before whatever this process reads or says next. After gets alone,
+// that takes less.
+static ALWAYS_INLINE void win_order_memory(struct win *win)
+{
+    if (win->unflushed == LOADS)
+        atomic_thread_fence(memory_order_acq_rel);
+    else
+        atomic_thread_fence(memory_order_seq_cst);
+    win->unflushed = 0;
 }
 
 enum { CALLS_PER_POLL = 256 };

@@ -20,7 +20,7 @@ static void name_function(char *name, int room)
         if (!dladdr(frames[i], &symbol) || !symbol.dli_sname) continue;
         const char *found = symbol.dli_sname + !strncasecmp(symbol.dli_sname, "PMPI", 4);
         if (strncasecmp(found, "MPI", 3) != 0) continue;
-        copy_text(name, room, found);
+        snprintf(name, room, "%.*s", (int)strcspn(found, "."), found);
         return;
     }
 }
