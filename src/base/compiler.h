@@ -40,6 +40,25 @@ static inline void cpu_relax(void)
 #endif
 }
 
+// The same for a wait that is likely to end soon. x86's pause can last half as long as a line takes to cross
+// between cores. This only keeps the next look from starting before all earlier instructions are done.
+static inline void cpu_blink(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_lfence();
+#else
+    cpu_relax();
+#endif
+}
+
+// Lets about three cycles pass for each tick, and no later load start meanwhile.
+static inline void cpu_delay(unsigned ticks)
+{
+    if (!ticks) return;
+    for (uint64_t chain = 1; ticks--; chain *= chain) __asm__ volatile("" : "+r"(chain));
+    cpu_blink();
+}
+
 // It must be inlined: gcc drops a call that only prefetches.
 static ALWAYS_INLINE void prefetch_lines(const char *start, size_t bytes)
 {

@@ -91,25 +91,29 @@ static ALWAYS_INLINE bool run_goes_on(const struct ring_end *in, uint64_t *end)
     return likely(engine.posted.count) && likely(in->position < *end);
 }
 
-// For as long as receive_plainly() serves, which lets the place in the ring stay in registers.
-static ALWAYS_INLINE bool take_plain_run(struct channel *channel, bool queued, size_t longest)
+// The next message of the ring, if it is there, has at most `longest` bytes, and receive_plainly() serves.
+static ALWAYS_INLINE bool take_plainly(struct ring_end *in, uint64_t word, int process,
+                                       enum standing standing, size_t longest)
 {
     const uint64_t telling = ~UINT64_C(0) << LABEL_SHIFT << NOTE_BITS | ON_TRAY | STAMP_MASK;
     const uint64_t eager = (uint64_t)wire_label(WIRE_EAGER, 0) << LABEL_SHIFT;
+    uint32_t note = (word ^ eager) >> LABEL_SHIFT, bytes = word_length(word);
+    if (unlikely((word & telling) != (eager | in->stamp) || bytes > longest ||
+                 !receive_plainly(process, note, (const void *)(in->word + 1), bytes, standing)))
+        return false;
+    ring_advance(in, bytes);
+    return true;
+}
+
+// Since nothing else can look at it meanwhile, the place in the ring stays in registers.
+static ALWAYS_INLINE bool take_plain_run(struct channel *channel, enum standing standing, size_t longest)
+{
     const int process = channel->endpoint.process;
     const size_t posted = engine.posted.count;
     struct ring_end in = channel->in;
     uint64_t end = in.position + RUN_BYTES;
-    do {
-        uint64_t word = atomic_load_explicit(in.word, memory_order_acquire); // as in ring_peek()
-        if (unlikely((word & telling) != (eager | in.stamp))) break;
+    while (take_plainly(&in, ring_word(&in), process, standing, longest) && run_goes_on(&in, &end))
         __builtin_prefetch((const char *)in.word + FETCHED_AHEAD);
-        uint32_t note = (word ^ eager) >> LABEL_SHIFT, bytes = word_length(word);
-        if (unlikely(bytes > longest ||
-                     !receive_plainly(process, note, (const void *)(in.word + 1), bytes, queued)))
-            break;
-        ring_advance(&in, bytes);
-    } while (run_goes_on(&in, &end));
     size_t taken = posted - engine.posted.count;
     in.count += taken * COUNT_UNIT;
     channel->in = in;
@@ -119,14 +123,14 @@ static ALWAYS_INLINE bool take_plain_run(struct channel *channel, bool queued, s
 // This one makes no call at all.
 static NO_INLINE bool take_plain_lines(struct channel *channel)
 {
-    return list_empty(&engine.queued) ? take_plain_run(channel, false, ONE_LINE)
-                                      : take_plain_run(channel, true, ONE_LINE);
+    return list_empty(&engine.queued) ? take_plain_run(channel, SORTED, ONE_LINE)
+                                      : take_plain_run(channel, QUEUED, ONE_LINE);
 }
 
 static NO_INLINE bool take_plain_messages(struct channel *channel)
 {
-    return list_empty(&engine.queued) ? take_plain_run(channel, false, SIZE_MAX)
-                                      : take_plain_run(channel, true, SIZE_MAX);
+    return list_empty(&engine.queued) ? take_plain_run(channel, SORTED, SIZE_MAX)
+                                      : take_plain_run(channel, QUEUED, SIZE_MAX);
 }
 
 static ALWAYS_INLINE void take_any_run(struct channel *channel, uint64_t word)
@@ -163,12 +167,33 @@ NO_INLINE bool engine_take_streams(void)
 }
 
 // The fair turn is left to engine_advance(), so that quick answers starve nothing.
-ALWAYS_INLINE void engine_take_answer(struct channel *channel)
+static ALWAYS_INLINE uint64_t spin_for_answer(const struct channel *channel)
 {
-    enum { MOST_SPINS = 16 };
-    if ((shm.turn + 1) % FAIR_TURN == 0) return;
+    enum { MOST_SPINS = 64 };
+    if ((shm.turn + 1) % FAIR_TURN == 0) return 0;
     shm.turn++;
-    for (int spins = 0; spins < MOST_SPINS && !channel_poll(channel, deliver); spins++) cpu_relax();
+    uint64_t word = 0;
+    for (int spins = 0; spins < MOST_SPINS && unlikely(!(word = channel_look(channel))); spins++) cpu_blink();
+    return word;
+}
+
+static NO_INLINE void take_any_answer(struct channel *channel, uint64_t word)
+{
+    channel_take(channel, word, deliver);
+}
+
+ALWAYS_INLINE void engine_take_answer(struct channel *channel, bool plain)
+{
+    uint64_t word = spin_for_answer(channel);
+    if (unlikely(!word)) return;
+    channel_begin_run(channel, word);
+    if (!plain)
+        channel_take(channel, word, deliver);
+    else if (likely(take_plainly(&channel->in, word, channel->endpoint.process, LONE, FEW_LINES)))
+        channel->in.count += COUNT_UNIT;
+    else
+        take_any_answer(channel, word);
+    channel_end_run(channel);
 }
 
 ALWAYS_INLINE bool engine_advance(void)

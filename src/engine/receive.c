@@ -112,23 +112,21 @@ ALWAYS_INLINE void receive_eager(struct peer *from, uint32_t note, const void *m
         receive_unposted(from, note, message, data, length);
 }
 
-static ALWAYS_INLINE bool is_plain(const struct transfer *receive)
-{
-    return !((uintptr_t)receive->data.layout | (uintptr_t)receive->combine.kernel |
-             (uintptr_t)receive->completion.then);
-}
-
-ALWAYS_INLINE bool receive_plainly(int process, uint32_t note, const void *message, size_t bytes, bool queued)
+ALWAYS_INLINE bool receive_plainly(int process, uint32_t note, const void *message, size_t bytes,
+                                   enum standing standing)
 {
     const struct wire_envelope *head = message;
     const struct envelope envelope = {head->context, head->tag, process, note};
-    struct transfer *receive = queued ? posted_first() : posted_in_table(&envelope);
-    if (bytes < sizeof *head || (queued && !receive)) __builtin_unreachable();
+    struct transfer *receive = standing == LONE     ? engine.lone
+                               : standing == QUEUED ? posted_first()
+                                                    : posted_in_table(&envelope);
+    if (bytes < sizeof *head || (standing == QUEUED && !receive)) __builtin_unreachable();
     size_t length = wire_eager_length(bytes);
-    if (unlikely(!receive || !is_plain(receive) || length > LONGEST_CLAIMED || length > receive->data.bytes))
+    if (unlikely(!receive || !receive_is_plain(receive) || length > LONGEST_CLAIMED ||
+                 length > receive->data.bytes))
         return false;
     struct envelope *wanted = &receive->entry.envelope;
-    if (queued && unlikely(!envelopes_equal(wanted, &envelope))) {
+    if (standing != SORTED && unlikely(!envelopes_equal(wanted, &envelope))) {
         if (!envelope_accepts(wanted, &envelope)) return false;
         wanted->tag = envelope.tag, wanted->process = process;
     }
@@ -136,7 +134,10 @@ ALWAYS_INLINE bool receive_plainly(int process, uint32_t note, const void *messa
     if (unlikely(length < receive->data.bytes)) warming_note_unfilled(receive, length);
     receive->length = length;
     receive->completion.done = true;
-    posted_count_out(receive);
+    if (standing == LONE)
+        posted_remove(receive);
+    else
+        posted_count_out(receive);
     if (length < WIRE_LONG_DATA)
         copy_bytes(receive->data.base, head + 1, length);
     else

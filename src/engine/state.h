@@ -99,9 +99,10 @@ bool engine_advance(void);
 // For a rank with many receives posted: takes runs of messages from its node's rings, with no polls
 // between them.
 bool engine_take_streams(void);
-// For one that expects a message there at any moment: may take it, and looks at nothing else.
+// For one that expects a message there at any moment: may take it, and looks at nothing else. `plain`
+// says that it is likely to suit receive_plainly().
 struct channel;
-void engine_take_answer(struct channel *channel);
+void engine_take_answer(struct channel *channel, bool plain);
 // Fills in what to sleep on, and returns how many descriptors that is; 0 if there is work already.
 struct pollfd;
 enum { TRANSPORT_LIMIT = 2 };

@@ -4,6 +4,7 @@
 #include "base/counters.h"
 #include "engine/control.h"
 #include "engine/peer.h"
+#include "engine/receive.h"
 #include "engine/stall.h"
 #include "engine/state.h"
 #include "engine/turns.h"
@@ -12,7 +13,7 @@
 #include <poll.h>
 
 enum {
-    TURNS_PER_CLOCK_READ = 64,
+    TURNS_PER_CLOCK_READ = 128,
     STREAM_RECEIVES = 8,
     SPIN_TIME = 20 * MICROSECOND,
     SUMMON_AFTER = 50 * MICROSECOND,
@@ -115,7 +116,7 @@ static ALWAYS_INLINE void spin(const struct patience *patience)
 {
     if (unlikely(engine.posted.count >= STREAM_RECEIVES) && patience->idle_turns == 1)
         rhythm_lag(engine.posted.count);
-    cpu_relax();
+    cpu_blink();
 }
 
 static ALWAYS_INLINE void after_turn(struct patience *patience, bool busy, const struct completion *awaited,
@@ -160,7 +161,7 @@ static ALWAYS_INLINE struct peer *lone_source(const struct completion *awaited)
     return likely_source(receive->entry.envelope.process);
 }
 
-static ALWAYS_INLINE void await_answer(struct peer *peer)
+static ALWAYS_INLINE void await_answer(struct peer *peer, bool plain)
 {
     struct channel *channel = channel_of(peer->endpoint);
     size_t bytes = engine.lone->data.bytes;
@@ -169,13 +170,13 @@ static ALWAYS_INLINE void await_answer(struct peer *peer)
         peer->last_awaited = bytes;
         rhythm_await(channel, bytes);
     }
-    engine_take_answer(channel);
+    engine_take_answer(channel, plain);
 }
 
-void engine_wait(const struct completion *completion)
+// `source` is NULL, or where an answer is due.
+static NO_INLINE void wait_until_done(const struct completion *completion, struct peer *source)
 {
-    struct peer *source = completion->done ? NULL : lone_source(completion);
-    if (source) await_answer(source);
+    if (source) await_answer(source, false);
     struct patience patience = {0};
     while (!completion->done) {
         bool busy = work();
@@ -184,12 +185,29 @@ void engine_wait(const struct completion *completion)
     }
 }
 
+// Out of line, since each instruction after the message has come is part of its latency.
+static NO_INLINE void wait_for_plain_answer(const struct completion *completion, struct peer *source)
+{
+    await_answer(source, true);
+    if (unlikely(!completion->done)) wait_until_done(completion, NULL);
+}
+
+void engine_wait(const struct completion *completion)
+{
+    if (completion->done) return;
+    struct peer *source = lone_source(completion);
+    if (source && receive_is_plain(engine.lone) && engine.lone->data.bytes < WIRE_LONG_DATA)
+        wait_for_plain_answer(completion, source);
+    else
+        wait_until_done(completion, source);
+}
+
 struct arrival *arrival_await(const struct envelope *wanted)
 {
     struct peer *source = may_watch_one_ring() ? likely_source(wanted->process) : NULL;
     if (source) {
         rhythm_await(channel_of(source->endpoint), 0);
-        engine_take_answer(channel_of(source->endpoint));
+        engine_take_answer(channel_of(source->endpoint), false);
     }
     struct patience patience = {0};
     struct arrival *arrival;

@@ -225,7 +225,8 @@ ALWAYS_INLINE int core_recv(void *buf, int64_t count, struct datatype *datatype,
         if (!*request) __builtin_unreachable();
         return MPI_SUCCESS;
     }
-    if (unlikely(source == MPI_PROC_NULL)) return transfer_with_nobody(comm, status, form, request);
+    if (unlikely(!comm_has_peer(comm, source)) && source == MPI_PROC_NULL)
+        return transfer_with_nobody(comm, status, form, request);
     struct envelope from = envelope_from(comm, source, tag);
     struct span data = span_of(buf, count, datatype->layout);
     if (form == FORM_PERSISTENT) {

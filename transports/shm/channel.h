@@ -129,10 +129,16 @@ static ALWAYS_INLINE void ring_advance(struct ring_end *end, size_t bytes)
     end->last_bytes = bytes;
 }
 
+// It announces the next message only if it has the right stamp.
+static ALWAYS_INLINE uint64_t ring_word(const struct ring_end *end)
+{
+    return atomic_load_explicit(end->word, memory_order_acquire); // pairs with ring_commit()
+}
+
 // The next message's word, or 0.
 static ALWAYS_INLINE uint64_t ring_peek(const struct ring_end *end)
 {
-    uint64_t word = atomic_load_explicit(end->word, memory_order_acquire); // pairs with ring_commit()
+    uint64_t word = ring_word(end);
     return (word & STAMP_MASK) == end->stamp ? word : 0;
 }
 

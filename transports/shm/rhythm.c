@@ -2,26 +2,32 @@
 #include "base/memory.h"
 #include "data/trial.h"
 
-// Delays are in sixteenths of a spin. With these steps, six first looks in seven find the message.
-enum { SPIN = 16, LATER = 6, SOONER = 1, HITS_TO_HURRY = 64, MOST_SPINS = 48 };
+// Delays are in ticks. With these steps, three first looks in four find the message, and more where it comes
+// from further away and a miss costs more.
+enum { LATER = 3, SOONER = 1, GROWTH = 128, HITS_TO_HURRY = 64 };
+enum { SHORTEST_DELAY = 16, LONGEST_DELAY = 1024, MOST_LOOKS = 192 }; // a shorter one is no sign of a rhythm
 enum { LENGTH_CLASSES = 8, TURN_WEIGHT = 512, BEFORE_TRIALS = 1024, LONGEST_FORESEEN = 33 * CACHE_LINE };
 
 // For the answers of about one length.
 struct rhythm {
     struct trial trial;
     unsigned delay, hits; // the latter in a row
+    unsigned misses;      // looks in vain for the last answer. It is learnt from while the next is awaited.
 };
 
-static void learn(struct rhythm *rhythm, unsigned delayed, unsigned waited)
+static void learn(struct rhythm *rhythm)
 {
-    if (waited == delayed) {
+    if (!rhythm->misses) {
         rhythm->delay -= MIN(rhythm->delay, SOONER + rhythm->hits / HITS_TO_HURRY);
         rhythm->hits++;
         return;
     }
     rhythm->hits = 0;
     // An answer that is very late says only that the peer keeps no rhythm.
-    rhythm->delay = waited < MOST_SPINS ? rhythm->delay + LATER : rhythm->delay - rhythm->delay / 8;
+    if (rhythm->misses < MOST_LOOKS && rhythm->delay < LONGEST_DELAY)
+        rhythm->delay += LATER + rhythm->delay / GROWTH;
+    else
+        rhythm->delay -= rhythm->delay / 8;
 }
 
 // A message comes in the ring if the like did before, or else on the tray that its writer read last. So its
@@ -41,15 +47,16 @@ static ALWAYS_INLINE bool fetch_likely_lines(const struct channel *channel, size
 
 static void look_when_due(struct channel *channel, struct rhythm *rhythm, size_t bytes)
 {
-    unsigned delayed = rhythm->delay / SPIN, waited = 0;
-    for (; waited < delayed; waited++) cpu_relax();
+    learn(rhythm);
+    cpu_delay(rhythm->delay);
     // The peer has read this rank's last message by now, and is about to wait in its turn.
+    bool delayed = rhythm->delay >= SHORTEST_DELAY;
     channel->claims_late = delayed && !channel->crossed;
     if (channel->claims_late) ring_claim(&channel->out, false);
     bool foreseen = channel->crossed ? bytes < FETCHED_IN_COPY : delayed && bytes <= LONGEST_FORESEEN;
-    if (foreseen && bytes > FEW_LINES - ONE_LINE) waited += !fetch_likely_lines(channel, bytes);
-    for (; !channel_look(channel) && waited < MOST_SPINS; waited++) cpu_relax();
-    learn(rhythm, delayed, waited);
+    unsigned misses = foreseen && bytes > FEW_LINES - ONE_LINE && !fetch_likely_lines(channel, bytes);
+    for (; !channel_look(channel) && misses < MOST_LOOKS; misses++) cpu_blink();
+    rhythm->misses = misses;
 }
 
 // A program's first messages are no fair sample, so the trials begin later.

@@ -20,14 +20,9 @@ static COLD int refuse_range(const struct target *target, int rank, int64_t disp
                 (long long)target->size);
 }
 
-static ALWAYS_INLINE bool is_admitted(const struct win *win, const struct target *target)
-{
-    return likely(target->epoch >= EPOCH_STARTED) || win->fence_used;
-}
-
 static ALWAYS_INLINE int admit(struct win *win, struct target *target)
 {
-    return is_admitted(win, target) ? MPI_SUCCESS : win_admit(win, target);
+    return win_admits_at_once(win, target) ? MPI_SUCCESS : win_admit(win, target);
 }
 
 // Gives the memory with an offset for its base, or leaves it empty if there is nothing to do.
@@ -82,10 +77,11 @@ static ALWAYS_INLINE int perform(struct win *win, int rank, struct errand errand
     bool copies = errand.kind == ORDER_PUT || errand.kind == ORDER_GET;
     // Unless the window is direct, updates are atomic only because the owner, or its adapter, makes them all.
     if (!likely(win->direct) && !(copies ? target->mapped : rank == win->rank && !win->adapter_atomics)) {
-        struct errand copy = errand; // the original can then stay in registers
-        if (!copies && win->adapter_atomics && update_by_adapter(win, target, &copy))
-            return finish_at_once(win, request);
-        errand_start(win, target, &copy, request);
+        if (!copies && unlikely(win->adapter_atomics)) {
+            struct errand copy = errand; // the original can then stay in registers
+            if (update_by_adapter(win, target, &copy)) return finish_at_once(win, request);
+        }
+        errand_start(win, rank, errand, request);
         return MPI_SUCCESS;
     }
     struct span memory = errand.memory, operand = errand.operand, result = errand.result;
@@ -214,29 +210,53 @@ NO_INLINE int core_rget_accumulate(const void *origin, OPERANDS, void *result, i
                  request);
 }
 
-// The usual call has one dense datatype, a direct window and nothing wrong with it. This gives the target's
-// bytes for such a call, and nothing for any other, which takes the way of the calls with requests.
-static ALWAYS_INLINE struct span usual_memory(const struct win *win, OPERANDS, TARGET)
+// The usual call has one dense datatype and nothing wrong with it. This gives the target's bytes for such a
+// call, with an offset for their base. It gives none for any other, which takes the way of the calls with
+// requests.
+static ALWAYS_INLINE struct span usual_memory(struct win *win, OPERANDS, TARGET)
 {
     const struct layout *layout = datatype->layout;
     const struct span none = {0};
-    if (unlikely(!win->direct || !is_member(win, rank) || count != target_count ||
-                 datatype != target_datatype))
-        return none;
+    if (unlikely(!is_member(win, rank) || count != target_count || datatype != target_datatype)) return none;
     const struct target *target = &win->targets[rank];
     int64_t offset, bytes = count * layout->size;
-    if (unlikely(!layout->dense || layout->true_lower_bound || !is_admitted(win, target))) return none;
+    if (unlikely(!layout->dense || layout->true_lower_bound || !win_admits_at_once(win, target))) return none;
     if (__builtin_mul_overflow(displacement, target->unit, &offset)) return none;
     if (unlikely(offset < 0 || (uint64_t)offset + (uint64_t)bytes > (uint64_t)target->size)) return none;
-    return span_of_bytes(target->base + offset, (size_t)bytes);
+    return span_of_bytes((char *)(intptr_t)offset, (size_t)bytes);
+}
+
+static ALWAYS_INLINE struct span as_mapped(const struct win *win, int rank, struct span memory)
+{
+    return span_of_bytes(win->targets[rank].base + (intptr_t)memory.base, memory.bytes);
+}
+
+// The usual calls where the window is not direct.
+static NO_INLINE int put_run(struct win *win, int rank, const char *offset, size_t bytes, const void *origin)
+{
+    return perform(win, rank,
+                   (struct errand){.kind = ORDER_PUT,
+                                   .memory = span_of_bytes(offset, bytes),
+                                   .operand = span_of_bytes(origin, bytes)},
+                   NULL);
+}
+
+static NO_INLINE int get_run(struct win *win, int rank, const char *offset, size_t bytes, void *origin)
+{
+    return perform(win, rank,
+                   (struct errand){.kind = ORDER_GET,
+                                   .memory = span_of_bytes(offset, bytes),
+                                   .result = span_of_bytes(origin, bytes)},
+                   NULL);
 }
 
 ALWAYS_INLINE int core_put(const void *origin, OPERANDS, TARGET, struct win *win)
 {
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rput(origin, PLAIN, win, NULL);
+    if (!likely(win->direct)) return put_run(win, rank, memory.base, memory.bytes, origin);
     win->unflushed |= STORES;
-    copy_span(win, HABIT_PUT, memory, span_of_bytes(origin, memory.bytes));
+    copy_span(win, HABIT_PUT, as_mapped(win, rank, memory), span_of_bytes(origin, memory.bytes));
     return MPI_SUCCESS;
 }
 
@@ -244,19 +264,20 @@ ALWAYS_INLINE int core_get(void *origin, OPERANDS, TARGET, struct win *win)
 {
     struct span memory = usual_memory(win, PLAIN);
     if (unlikely(!memory.bytes)) return core_rget(origin, PLAIN, win, NULL);
+    if (!likely(win->direct)) return get_run(win, rank, memory.base, memory.bytes, origin);
     win->unflushed |= LOADS;
-    copy_span(win, HABIT_GET, span_of_bytes(origin, memory.bytes), memory);
+    copy_span(win, HABIT_GET, span_of_bytes(origin, memory.bytes), as_mapped(win, rank, memory));
     return MPI_SUCCESS;
 }
 
 ALWAYS_INLINE int core_accumulate(const void *origin, OPERANDS, TARGET, struct op *op, struct win *win)
 {
     struct span memory = usual_memory(win, PLAIN);
-    if (unlikely(!memory.bytes || !op_applies(op, datatype) || !op_reads_origin(op)))
+    if (unlikely(!memory.bytes || !win->direct || !op_applies(op, datatype) || !op_reads_origin(op)))
         return core_raccumulate(origin, PLAIN, op, win, NULL);
     win->unflushed |= STORES;
-    update_memory(win, &win->guards[rank].updating, op->operation, datatype->layout->element, memory,
-                  span_of_bytes(origin, memory.bytes), (struct span){0});
+    update_memory(win, &win->guards[rank].updating, op->operation, datatype->layout->element,
+                  as_mapped(win, rank, memory), span_of_bytes(origin, memory.bytes), (struct span){0});
     return MPI_SUCCESS;
 }
 
@@ -273,13 +294,13 @@ ALWAYS_INLINE int core_fetch_and_op(const void *origin, void *result, struct dat
     int error = check_single(datatype);
     if (unlikely(error)) return error;
     struct span memory = usual_memory(win, 1, datatype, rank, displacement, 1, datatype);
-    if (unlikely(!memory.bytes || !op_applies(op, datatype)))
+    if (unlikely(!memory.bytes || !win->direct || !op_applies(op, datatype)))
         return core_rget_accumulate(origin, 1, datatype, result, 1, datatype, rank, displacement, 1, datatype,
                                     op, win, NULL);
     win->unflushed |= STORES;
-    update_at_once(&win->guards[rank].updating, op->operation, datatype->layout->element, memory,
-                   span_of_bytes(origin, op_reads_origin(op) ? memory.bytes : 0),
-                   span_of_bytes(result, memory.bytes));
+    update_at_once(
+        &win->guards[rank].updating, op->operation, datatype->layout->element, as_mapped(win, rank, memory),
+        span_of_bytes(origin, op_reads_origin(op) ? memory.bytes : 0), span_of_bytes(result, memory.bytes));
     return MPI_SUCCESS;
 }
 

@@ -76,7 +76,7 @@ bool update_by_adapter(struct win *win, struct target *target, const struct erra
             span_pack(&errand->operand, at, one.operand.bytes, operand);
         }
         if (!update_word(&win->opening, target->atomics, &one)) {
-            errand_start(win, target, &one, NULL);
+            errand_start(win, rank_of(win, target), one, NULL);
             target_await(target);
         }
         if (errand->kind == ORDER_FETCH_AND_UPDATE) span_unpack(&errand->result, at, WORD, &old);

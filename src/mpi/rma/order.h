@@ -76,8 +76,7 @@ struct errand {
 };
 
 // Unless `request` is NULL, it gets one that completes when the errand's buffers are free.
-void errand_start(struct win *win, struct target *target, const struct errand *errand,
-                  struct request **request);
+void errand_start(struct win *win, int rank, struct errand errand, struct request **request);
 // For the kinds that touch no memory. One that ends an epoch takes effect after all of its operations.
 void order_send(struct win *win, struct target *target, enum order_kind kind);
 

@@ -69,6 +69,14 @@ static struct transfer *add_leg(struct trip *trip, int which, enum win_tag tag, 
     return &leg->transfer;
 }
 
+static ALWAYS_INLINE void list_as_used(struct win *win, struct target *target)
+{
+    if (target->listed) return;
+    target->listed = true;
+    target->next_used = win->used;
+    win->used = target;
+}
+
 // It has one leg to begin with, which the caller finishes when it has added the others.
 static struct trip *begin_trip(struct win *win, struct target *target, struct request **request)
 {
@@ -85,38 +93,52 @@ static struct trip *begin_trip(struct win *win, struct target *target, struct re
     }
     win->pending++;
     target->pending++;
-    if (!target->listed) {
-        target->listed = true;
-        target->next_used = win->used;
-        win->used = target;
-    }
+    list_as_used(win, target);
     return trip;
 }
 
-static void send_order(struct trip *trip, const struct errand *errand)
+static ALWAYS_INLINE struct order order_of(const struct errand *errand, size_t layout_bytes, bool in_pieces)
 {
-    size_t layout_bytes = 0;
-    if (errand->memory.layout) trip->exported_layout = layout_export(errand->memory.layout, &layout_bytes);
-    struct order order = {.offset = (intptr_t)errand->memory.base,
+    return (struct order){.offset = (intptr_t)errand->memory.base,
                           .bytes = errand->memory.bytes,
                           .operand_bytes = errand->operand.bytes,
                           .layout_words = (uint32_t)(layout_bytes / sizeof(uint64_t)),
                           .kind = errand->kind,
                           .operation = (uint8_t)errand->operation,
                           .element = errand->element,
-                          .in_pieces = trip->in_pieces};
+                          .in_pieces = in_pieces};
+}
+
+// A short one for one run of memory is put together where it is to lie, if that is within the node.
+static ALWAYS_INLINE bool send_order_in_place(const struct win *win, int rank, const struct errand *errand)
+{
+    if (errand->memory.layout || errand->memory.bytes > SHORT_BYTES || errand->operand.bytes > SHORT_BYTES)
+        return false;
+    struct envelope to = win_envelope(win, rank, TAG_ORDER, (uint32_t)win->rank);
+    size_t bytes = sizeof(struct order) + errand->operand.bytes;
+    struct order_message *message = send_in_place_begin(to, bytes);
+    if (!message) return false;
+    span_pack(&errand->operand, 0, errand->operand.bytes, message->enclosures);
+    message->order = order_of(errand, 0, false);
+    send_in_place_end(to, bytes, message);
+    return true;
+}
+
+static void send_order(struct trip *trip, const struct errand *errand)
+{
+    size_t layout_bytes = 0;
+    if (errand->memory.layout) trip->exported_layout = layout_export(errand->memory.layout, &layout_bytes);
+    struct order order = order_of(errand, layout_bytes, trip->in_pieces);
     bool whole = order_is_whole(&order);
     size_t bytes = sizeof order + (whole ? layout_bytes + errand->operand.bytes : 0);
     struct envelope to = envelope_of(trip, TAG_ORDER);
-    struct order_message draft, *message = send_in_place_begin(to, bytes) ?: &draft;
+    struct order_message draft;
     if (whole) {
-        if (layout_bytes) memcpy(message->enclosures, trip->exported_layout, layout_bytes);
-        span_pack(&errand->operand, 0, errand->operand.bytes, message->enclosures + layout_bytes);
+        if (layout_bytes) memcpy(draft.enclosures, trip->exported_layout, layout_bytes);
+        span_pack(&errand->operand, 0, errand->operand.bytes, draft.enclosures + layout_bytes);
     }
-    message->order = order;
-    if (message != &draft) {
-        send_in_place_end(to, bytes, message);
-    } else if (!send_now(to, &(struct span){.base = (char *)&draft, .bytes = bytes})) {
+    draft.order = order;
+    if (!send_now(to, &(struct span){.base = (char *)&draft, .bytes = bytes})) {
         trip->order_copy = duplicate(&draft, bytes);
         send_start(add_leg(trip, LEG_ORDER, TAG_ORDER, span_of_bytes(trip->order_copy, bytes)), false);
     }
@@ -142,18 +164,22 @@ void target_await(struct target *target)
         target->shunning -= MIN(target->shunning, bytes);
 }
 
-static void go_by_order(struct trip *trip, const struct errand *errand)
+static ALWAYS_INLINE void count_unanswered(struct target *target)
 {
-    send_order(trip, errand);
-    // The reply cannot be seen before the engine is next polled, so the order need not wait for this.
-    if (errand->kind >= ORDER_LOCK_SHARED) {
-        receive_start(add_leg(trip, LEG_REPLY, TAG_GRANT, errand->result));
-    } else if (errand->kind >= ORDER_GET) {
-        receive_start(add_leg(trip, LEG_REPLY, TAG_REPLY, errand->result));
+    target->unconfirmed = true;
+    target->orders++;
+}
+
+// The reply cannot be seen before the engine is next polled, so the order need not wait for this.
+static ALWAYS_INLINE void follow_order(struct trip *trip, enum order_kind kind, struct span result)
+{
+    if (kind >= ORDER_LOCK_SHARED) {
+        receive_start(add_leg(trip, LEG_REPLY, TAG_GRANT, result));
+    } else if (kind >= ORDER_GET) {
+        receive_start(add_leg(trip, LEG_REPLY, TAG_REPLY, result));
         trip->target->unconfirmed = false;
-    } else if (errand->kind != ORDER_COMPLETE) {
-        trip->target->unconfirmed = true;
-        trip->target->orders++;
+    } else if (kind != ORDER_COMPLETE) {
+        count_unanswered(trip->target);
     }
 }
 
@@ -164,7 +190,7 @@ COLD void target_ask_for_invitation(struct win *win, struct target *target)
     target->asked = true;
     if (target->remote) remote_close(target->remote);
     target->remote = NULL;
-    errand_start(win, target, &errand, NULL);
+    errand_start(win, rank_of(win, target), errand, NULL);
     target_await(target);
     int process = win->comm->peers[rank_of(win, target)];
     target->remote = remote_open(process, &invitation, false);
@@ -220,8 +246,14 @@ static bool go_by_copy(struct trip *trip, const struct errand *errand)
     return false;
 }
 
-void errand_start(struct win *win, struct target *target, const struct errand *errand,
-                  struct request **request)
+static void leave_trip(struct trip *trip, size_t bytes)
+{
+    if (trip->legs_left > 1) engine_continue_in_background(bytes);
+    finish_leg(trip);
+}
+
+static NO_INLINE void start_trip(struct win *win, struct target *target, const struct errand *errand,
+                                 struct request **request)
 {
     if (unlikely(target->lagging)) tally_await(win, target);
     bool suits = suits_copy(win, target, errand);
@@ -233,16 +265,37 @@ void errand_start(struct win *win, struct target *target, const struct errand *e
     trip->loose = copies || (errand->kind == ORDER_GET && errand->memory.bytes > SHORT_BYTES);
     trip->in_pieces = suits && !copies;
     target->loose += trip->loose;
-    if (!(copies && target->remote && go_by_copy(trip, errand))) go_by_order(trip, errand);
-    if (trip->legs_left > 1) engine_continue_in_background(errand->memory.bytes);
-    finish_leg(trip);
+    if (!(copies && target->remote && go_by_copy(trip, errand))) {
+        send_order(trip, errand);
+        follow_order(trip, errand->kind, errand->result);
+    }
+    leave_trip(trip, errand->memory.bytes);
+}
+
+// Nothing may wait between an order and the receive for its reply, or another thread's could come first.
+ALWAYS_INLINE void errand_start(struct win *win, int rank, struct errand errand, struct request **request)
+{
+    struct target *target = &win->targets[rank];
+    if (unlikely(target->lagging || win->pending >= MOST_PENDING) ||
+        !send_order_in_place(win, rank, &errand)) {
+        struct errand copy = errand; // the original can then stay in registers
+        start_trip(win, target, &copy, request);
+    } else if (errand.kind < ORDER_COMPLETE && !request) {
+        list_as_used(win, target);
+        count_unanswered(target);
+    } else {
+        struct trip *trip = begin_trip(win, target, request);
+        trip->loose = false;
+        follow_order(trip, errand.kind, errand.result);
+        leave_trip(trip, errand.memory.bytes);
+    }
 }
 
 void order_send(struct win *win, struct target *target, enum order_kind kind)
 {
     bool ends_epoch = kind == ORDER_UNLOCK || kind == ORDER_COMPLETE;
     for (struct patience patience = {0}; ends_epoch && target->loose;) engine_wait_turn(&patience);
-    errand_start(win, target, &(struct errand){.kind = kind}, NULL);
+    errand_start(win, rank_of(win, target), (struct errand){.kind = kind}, NULL);
 }
 
 void win_forget_idle_targets(struct win *win)

@@ -86,12 +86,9 @@ int win_admit(struct win *win, struct target *target)
     if (target->epoch == EPOCH_LOCK_DUE) return acquire(win, target, EPOCH_SHARED);
     if (target->epoch == EPOCH_POST_DUE) win_await_post(win, target);
     for (struct patience patience = {0}; target->epoch == EPOCH_AWAITED;) engine_wait_turn(&patience);
-    if (target->epoch != EPOCH_NONE) return MPI_SUCCESS;
-    if (!win->fenced)
-        return fail(MPI_ERR_RMA_SYNC, "no fence, lock or MPI_Win_start has opened an epoch on rank %d",
-                    rank_of(win, target));
-    win->fence_used = true;
-    return MPI_SUCCESS;
+    if (target->epoch != EPOCH_NONE || win_admits_at_once(win, target)) return MPI_SUCCESS;
+    return fail(MPI_ERR_RMA_SYNC, "no fence, lock or MPI_Win_start has opened an epoch on rank %d",
+                rank_of(win, target));
 }
 
 int core_win_lock(int lock_type, int rank, int assertions, struct win *win)

@@ -236,5 +236,12 @@ int win_quiesce(struct win *win);
 // Collective, by messages alone.
 int win_barrier(struct win *win);
 
+// For an operation, which shows that the last fence has opened an epoch if nothing else has.
+static ALWAYS_INLINE bool win_admits_at_once(struct win *win, const struct target *target)
+{
+    if (likely(target->epoch >= EPOCH_STARTED) || win->fence_used) return true;
+    return win->fence_used = target->epoch == EPOCH_NONE && win->fenced;
+}
+
 // passive.c. For an operation on a target that is not ready: waits for what is due, or fails.
 int win_admit(struct win *win, struct target *target);
