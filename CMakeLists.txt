@@ -60,6 +60,10 @@ target_include_directories(weft_core SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR} ${XXHAS
 target_compile_definitions(weft_core PUBLIC WEFT_VERSION="${PROJECT_VERSION}")
 # Unless functions begin a cache line, a change anywhere can cost a short message a tenth of its time.
 target_compile_options(weft_core PUBLIC -fno-plt -falign-functions=64)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # gcc would clear and copy structures with string instructions, which can take as long to start as a short call.
+    target_compile_options(weft_core PUBLIC $<$<COMPILE_LANGUAGE:C>:-mstringop-strategy=libcall>)
+endif()
 target_link_libraries(weft_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 # Mapping is plain loops over millions of cells, which -O2 leaves scalar.
 file(GLOB map_sources topo/map/*.c)

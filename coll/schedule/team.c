@@ -1,6 +1,7 @@
 #include "coll/schedule/team.h"
 #include "base/memory.h"
 #include <limits.h>
+#include <string.h>
 
 struct seat {
     int leaf, node, rank;
@@ -33,29 +34,48 @@ static struct seat *sorted_seats(const struct team *team, const int *node_of, co
     return seats;
 }
 
-static struct nodes find_nodes(const struct team *team, const int *node_of, const int *switch_of)
+static bool is_on_one_node(const struct team *team, const int *node_of)
 {
-    struct seat *seats = sorted_seats(team, node_of, switch_of);
-    struct nodes nodes = {.fewest = INT_MAX,
-                          .in_order = true,
-                          .ranks = reallocate(NULL, team->size, sizeof(int)),
-                          .positions = reallocate(NULL, team->size, sizeof(int)),
-                          .starts = reallocate(NULL, team->size + 1, sizeof(int))};
+    for (int rank = 1; rank < team->size; rank++)
+        if (node_of[team->processes[rank]] != node_of[team->processes[0]]) return false;
+    return true;
+}
+
+// The three arrays are one allocation, which begins with `ranks`.
+static void place_arrays(struct nodes *nodes, int size, int *block)
+{
+    nodes->ranks = block;
+    nodes->positions = block + size;
+    nodes->starts = nodes->positions + size;
+}
+
+static size_t arrays_length(int size, int node_count)
+{
+    return 2 * (size_t)size + node_count + 1;
+}
+
+static void find_nodes(struct team *team, const int *node_of, const int *switch_of)
+{
+    struct seat *seats = is_on_one_node(team, node_of) ? NULL : sorted_seats(team, node_of, switch_of);
+    int count = 1;
+    for (int i = 1; seats && i < team->size; i++) count += seats[i].node != seats[i - 1].node;
+    struct nodes *nodes = &team->nodes;
+    *nodes = (struct nodes){.fewest = INT_MAX, .in_order = true};
+    place_arrays(nodes, team->size, reallocate(NULL, arrays_length(team->size, count), sizeof(int)));
     for (int i = 0; i < team->size; i++) {
-        if (!i || seats[i].node != seats[i - 1].node) nodes.starts[nodes.count++] = i;
-        if (seats[i].rank == team->rank) nodes.mine = nodes.count - 1;
-        nodes.positions[seats[i].rank] = i;
-        nodes.ranks[i] = seats[i].rank;
-        nodes.in_order &= seats[i].rank == i;
+        int rank = seats ? seats[i].rank : i;
+        if (!i || (seats && seats[i].node != seats[i - 1].node)) nodes->starts[nodes->count++] = i;
+        if (rank == team->rank) nodes->mine = nodes->count - 1;
+        nodes->positions[rank] = i;
+        nodes->ranks[i] = rank;
+        nodes->in_order &= rank == i;
     }
     free(seats);
-    nodes.starts[nodes.count] = team->size;
-    nodes.starts = reallocate(nodes.starts, nodes.count + 1, sizeof(int));
-    for (int node = 0; node < nodes.count; node++) {
-        nodes.fewest = MIN(nodes.fewest, nodes.starts[node + 1] - nodes.starts[node]);
-        nodes.most = MAX(nodes.most, nodes.starts[node + 1] - nodes.starts[node]);
+    nodes->starts[nodes->count] = team->size;
+    for (int node = 0; node < nodes->count; node++) {
+        nodes->fewest = MIN(nodes->fewest, nodes->starts[node + 1] - nodes->starts[node]);
+        nodes->most = MAX(nodes->most, nodes->starts[node + 1] - nodes->starts[node]);
     }
-    return nodes;
 }
 
 int node_holding(const struct nodes *nodes, int rank)
@@ -68,7 +88,7 @@ int node_holding(const struct nodes *nodes, int rank)
     return low;
 }
 
-static int *copy_ranks(const int *ranks, int count)
+static int *copy_ranks(const int *ranks, size_t count)
 {
     return duplicate(ranks, count * sizeof *ranks);
 }
@@ -77,12 +97,13 @@ static struct team *without_nodes(int rank, int size, int remote_size, const int
                                   const struct neighbors *neighbors)
 {
     static uint64_t last_id;
-    struct team *team = allocate(sizeof *team);
+    size_t bytes = ((size_t)size + remote_size) * sizeof *processes;
+    struct team *team = allocate(sizeof *team + bytes);
     *team = (struct team){.id = ++last_id,
                           .rank = rank,
                           .size = size,
                           .remote_size = remote_size,
-                          .processes = copy_ranks(processes, size + remote_size),
+                          .processes = memcpy(team + 1, processes, bytes),
                           .references = 1};
     if (neighbors) {
         team->neighbors = *neighbors;
@@ -96,7 +117,7 @@ struct team *team_create_at(int rank, int size, int remote_size, const int *proc
                             const struct neighbors *neighbors, const int *node_of, const int *switch_of)
 {
     struct team *team = without_nodes(rank, size, remote_size, processes, neighbors);
-    team->nodes = find_nodes(team, node_of, switch_of);
+    find_nodes(team, node_of, switch_of);
     return team;
 }
 
@@ -106,21 +127,17 @@ struct team *team_copy(const struct team *team)
         without_nodes(team->rank, team->size, team->remote_size, team->processes, &team->neighbors);
     copy->spans_jobs = team->spans_jobs;
     copy->nodes = team->nodes;
-    copy->nodes.ranks = copy_ranks(team->nodes.ranks, team->size);
-    copy->nodes.positions = copy_ranks(team->nodes.positions, team->size);
-    copy->nodes.starts = copy_ranks(team->nodes.starts, team->nodes.count + 1);
+    place_arrays(&copy->nodes, team->size,
+                 copy_ranks(team->nodes.ranks, arrays_length(team->size, team->nodes.count)));
     return copy;
 }
 
 void team_release(struct team *team)
 {
     if (--team->references) return;
-    free(team->processes);
     free(team->rules);
     free((void *)team->neighbors.sources);
     free((void *)team->neighbors.destinations);
     free(team->nodes.ranks);
-    free(team->nodes.positions);
-    free(team->nodes.starts);
     free(team);
 }

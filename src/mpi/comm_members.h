@@ -16,13 +16,17 @@ static inline struct coll_context *comm_everyone(struct comm *comm)
     return comm_is_inter(comm) ? comm_both_groups(comm) : &comm->context;
 }
 
+// For use in an initialiser. A side that is built apart would be loaded in other parts than it was just
+// stored in, which stalls.
+#define BYTES_AT(data, bytes)                                                                                \
+    .base = (char *)(data), .count = (int64_t)(bytes), .layout = &element_layouts[ELEMENT_BYTE]
+
 static inline struct side side_of_bytes(const void *data, size_t bytes)
 {
-    return (struct side){
-        .base = (char *)data, .count = (int64_t)bytes, .layout = &element_layouts[ELEMENT_BYTE]};
+    return (struct side){BYTES_AT(data, bytes)};
 }
 
 static inline struct call bcast_call(void *data, size_t bytes, int root)
 {
-    return (struct call){.collective = COLL_BCAST, .root = root, .receive = side_of_bytes(data, bytes)};
+    return (struct call){.collective = COLL_BCAST, .root = root, .receive = {BYTES_AT(data, bytes)}};
 }

@@ -3,6 +3,7 @@
 #include "boot/boot.h"
 #include "core/communicators.h"
 #include "mpi/comm_create.h"
+#include "mpi/scratch.h"
 
 struct ballot {
     int color, key;
@@ -36,13 +37,14 @@ static struct team *count_ballots(struct comm *parent, struct ballot *ballots, i
     }
     if (comm_is_inter(parent) && !merge && remote_count == 0) return NULL;
     qsort(ballots, (size_t)count, sizeof *ballots, compare_ballots);
-    int *processes = allocate_zeroed((size_t)count, sizeof *processes);
+    SCRATCH(space);
+    int *processes = scratch_take(&space, count);
     for (int i = 0; i < count; i++) {
         processes[i] = all->processes[ballots[i].position];
         if (ballots[i].position == all->rank) rank = i;
     }
     struct team *team = team_create(rank, count - remote_count, remote_count, processes, NULL);
-    free(processes);
+    scratch_release(&space);
     return team;
 }
 
@@ -50,9 +52,9 @@ static struct team *count_ballots(struct comm *parent, struct ballot *ballots, i
 static int split(struct comm *parent, int color, int key, bool merge, struct comm **newcomm)
 {
     struct ballot mine = {.color = color, .key = key, .id = comm_fresh_id()};
-    struct ballot *ballots = allocate_zeroed((size_t)comm_everyone(parent)->team->size, sizeof mine);
+    struct ballot *ballots = reallocate(NULL, (size_t)comm_everyone(parent)->team->size, sizeof mine);
     int error = comm_allgather(parent, &mine, ballots, sizeof mine);
-    uint64_t id = ballots[0].id;
+    uint64_t id = error ? 0 : ballots[0].id;
     struct team *team = error || color == MPI_UNDEFINED ? NULL : count_ballots(parent, ballots, color, merge);
     *newcomm = team ? comm_create_child(parent, team, id) : NULL;
     free(ballots);

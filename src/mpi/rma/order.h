@@ -33,7 +33,7 @@ struct order {
     bool in_pieces; // the origin has found the kernel's copy slower, so the engine is not to try it again
 };
 
-enum { SHORT_BYTES = 4096 };
+enum { SHORT_BYTES = 8192 };
 
 struct order_message {
     struct order order;
