@@ -92,6 +92,8 @@ static ALWAYS_INLINE void receive_data(struct peer *from, struct transfer *recei
 static NO_INLINE void receive_unposted(struct peer *from, uint32_t note, const void *message,
                                        const char *data, size_t length)
 {
+    // A server has much to decide before it comes to the data.
+    if (length >= WIRE_LONG_DATA) prefetch_lines(data, MIN(length, OPENING));
     struct envelope envelope = envelope_from(from, note, message);
     struct transfer *listener = find_listener(envelope);
     note_length(from, length);

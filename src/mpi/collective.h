@@ -49,17 +49,18 @@ static ALWAYS_INLINE int collective_launch(struct comm *comm, const struct call 
     return MPI_SUCCESS;
 }
 
-// A datatype is NULL where the table found its side meaningless. These name every field: gcc would otherwise
-// clear the side in memory, and copy it by vectors that have to wait for the stores of its fields.
+// With no layout, it is empty. This names every field: gcc would otherwise clear the side in memory, and copy
+// it by vectors that have to wait for the stores of its fields.
+static ALWAYS_INLINE struct side side_of_layout(const void *buffer, int64_t count, struct layout *layout)
+{
+    return (struct side){layout ? (char *)buffer : NULL, layout ? count : 0, layout, 0, NULL, NULL, NULL};
+}
+
+// A datatype is NULL where the table found its side meaningless.
 static ALWAYS_INLINE struct side side_of(const void *buffer, int64_t count, const struct datatype *datatype)
 {
-    return (struct side){datatype ? (char *)buffer : NULL,
-                         datatype ? count : 0,
-                         datatype ? datatype->layout : NULL,
-                         0,
-                         NULL,
-                         NULL,
-                         NULL};
+    if (datatype && !datatype->layout) __builtin_unreachable();
+    return side_of_layout(buffer, count, datatype ? datatype->layout : NULL);
 }
 
 static inline struct side side_of_blocks(const void *buffer, int blocks, const int64_t *counts,

@@ -22,8 +22,8 @@ struct coll_context *comm_both_groups(struct comm *comm)
 int comm_allgather(struct comm *comm, const void *mine, void *all, size_t bytes_each)
 {
     struct call call = {.collective = COLL_ALLGATHER,
-                        .send = {BYTES_AT(mine, bytes_each)},
-                        .receive = {BYTES_AT(all, bytes_each)}};
+                        .send = side_of_bytes(mine, bytes_each),
+                        .receive = side_of_bytes(all, bytes_each)};
     return collective_run(comm_everyone(comm), &call);
 }
 

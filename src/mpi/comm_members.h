@@ -2,7 +2,7 @@
 // span both groups, first the one whose rank 0 precedes the other's.
 #pragma once
 #include "data/layout.h"
-#include "mpi/comm.h"
+#include "mpi/collective.h"
 
 int comm_allgather(struct comm *comm, const void *mine, void *all, size_t bytes_each);
 int comm_bcast(struct comm *comm, void *data, size_t bytes, int root);
@@ -16,17 +16,12 @@ static inline struct coll_context *comm_everyone(struct comm *comm)
     return comm_is_inter(comm) ? comm_both_groups(comm) : &comm->context;
 }
 
-// For use in an initialiser. A side that is built apart would be loaded in other parts than it was just
-// stored in, which stalls.
-#define BYTES_AT(data, bytes)                                                                                \
-    .base = (char *)(data), .count = (int64_t)(bytes), .layout = &element_layouts[ELEMENT_BYTE]
-
-static inline struct side side_of_bytes(const void *data, size_t bytes)
+static ALWAYS_INLINE struct side side_of_bytes(const void *data, size_t bytes)
 {
-    return (struct side){BYTES_AT(data, bytes)};
+    return side_of_layout(data, (int64_t)bytes, &element_layouts[ELEMENT_BYTE]);
 }
 
 static inline struct call bcast_call(void *data, size_t bytes, int root)
 {
-    return (struct call){.collective = COLL_BCAST, .root = root, .receive = {BYTES_AT(data, bytes)}};
+    return (struct call){.collective = COLL_BCAST, .root = root, .receive = side_of_bytes(data, bytes)};
 }

@@ -92,12 +92,6 @@ int disk_move(int descriptor, bool writing, struct stretch stretch, char *memory
     return MPI_SUCCESS;
 }
 
-struct course {
-    struct file *file;
-    bool writing;
-    char *sieve; // once it is needed
-};
-
 // Pieces of the view's stream that ascend and lie close together.
 struct cluster {
     int64_t place, bytes, pieces;
@@ -122,14 +116,14 @@ static struct cluster find_cluster(const struct view *view, int64_t place, int64
     }
 }
 
-static int read_through_sieve(struct course *course, struct cluster cluster, char *memory, int64_t *moved)
+static int read_through_sieve(const struct file *file, struct cluster cluster, char *memory, int64_t *moved)
 {
-    const struct view *view = &course->file->view;
+    static _Alignas(CACHE_LINE) char sieve[SIEVE_BYTES]; // only the thread that is inside the gate uses it
+    const struct view *view = &file->view;
     int64_t found = 0, place = cluster.place, end = place + cluster.bytes;
-    if (!course->sieve) course->sieve = allocate(SIEVE_BYTES);
-    int error = disk_move(course->file->descriptor, false, cluster.cover, course->sieve, &found);
+    int error = disk_move(file->descriptor, false, cluster.cover, sieve, &found);
     if (found < cluster.cover.bytes) end = view_search(view, cluster.cover.offset + found, place, end);
-    uintptr_t first_tile = (uintptr_t)course->sieve - (uintptr_t)(cluster.cover.offset - view->displacement);
+    uintptr_t first_tile = (uintptr_t)sieve - (uintptr_t)(cluster.cover.offset - view->displacement);
     layout_pack(view->tile, (char *)first_tile, (size_t)place, (size_t)(end - place), memory);
     *moved += end - place;
     return error;
@@ -154,21 +148,20 @@ static int write_cluster(struct file *file, struct cluster cluster, char *memory
     return error;
 }
 
-static int move_packed(struct course *course, int64_t place, int64_t bytes, char *memory, int64_t *moved)
+static int move_packed(struct file *file, bool writing, int64_t place, int64_t bytes, char *memory,
+                       int64_t *moved)
 {
-    struct file *file = course->file;
     if (file->view.tile->dense)
-        return disk_move(file->descriptor, course->writing, view_stretch(&file->view, place, bytes), memory,
-                         moved);
+        return disk_move(file->descriptor, writing, view_stretch(&file->view, place, bytes), memory, moved);
     int error = MPI_SUCCESS;
     for (int64_t at = 0; at < bytes && at == *moved && !error;) {
         struct cluster cluster = find_cluster(&file->view, place + at, bytes - at);
         if (cluster.pieces == 1)
-            error = disk_move(file->descriptor, course->writing, cluster.cover, memory + at, moved);
-        else if (course->writing)
+            error = disk_move(file->descriptor, writing, cluster.cover, memory + at, moved);
+        else if (writing)
             error = write_cluster(file, cluster, memory + at, moved);
         else
-            error = read_through_sieve(course, cluster, memory + at, moved);
+            error = read_through_sieve(file, cluster, memory + at, moved);
         at += cluster.bytes;
     }
     return error;
@@ -177,7 +170,6 @@ static int move_packed(struct course *course, int64_t place, int64_t bytes, char
 int disk_move_through_view(struct file *file, bool writing, int64_t place, const struct span *data,
                            int64_t *moved)
 {
-    struct course course = {file, writing, NULL};
     // On a local file system, another system call costs less than a stage that leaves the cache.
     enum { CACHED_STAGE_BYTES = 128 << 10 };
     size_t stage_bytes = file->mapping.allowed ? CACHED_STAGE_BYTES : STAGE_BYTES;
@@ -187,12 +179,12 @@ int disk_move_through_view(struct file *file, bool writing, int64_t place, const
         size_t bytes = stage ? MIN(data->bytes - at, stage_bytes) : data->bytes;
         int64_t done = 0;
         if (stage && writing) span_pack(data, at, bytes, stage);
-        error = move_packed(&course, place + (int64_t)at, (int64_t)bytes, stage ? stage : data->base, &done);
+        error = move_packed(file, writing, place + (int64_t)at, (int64_t)bytes, stage ? stage : data->base,
+                            &done);
         if (stage && !writing) span_unpack(data, at, (size_t)done, stage);
         at += bytes, *moved += done;
         if ((size_t)done < bytes) break;
     }
     free(stage);
-    free(course.sieve);
     return error;
 }

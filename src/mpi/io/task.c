@@ -1,5 +1,6 @@
 #include "mpi/io/task.h"
 #include "base/log.h"
+#include "mpi/collective.h"
 
 // A step is counted among what it awaits, so things that are done at once do not deepen the stack.
 void task_resume(struct io_task *task)
@@ -81,13 +82,13 @@ void task_collective(struct io_task *task, struct coll_context *context, const s
     run_start_bare(task->run, &task->collective);
 }
 
-static struct side side_of_numbers(const int64_t *numbers, int count)
+static ALWAYS_INLINE struct side side_of_numbers(const int64_t *numbers, int count)
 {
-    if (!numbers) return (struct side){0};
-    return (struct side){.base = (char *)numbers, .count = count, .layout = &element_layouts[ELEMENT_INT64]};
+    return side_of_layout(numbers, count, numbers ? &element_layouts[ELEMENT_INT64] : NULL);
 }
 
-struct call call_on_numbers(enum collective collective, const int64_t *send, int64_t *receive, int count)
+ALWAYS_INLINE struct call call_on_numbers(enum collective collective, const int64_t *send, int64_t *receive,
+                                          int count)
 {
     return (struct call){.collective = collective,
                          .send = side_of_numbers(send, count),
