@@ -5,6 +5,7 @@
 #include "engine/local_copy.h"
 #include "engine/meeting.h"
 #include "engine/notice.h"
+#include "engine/plain.h"
 #include "engine/receive.h"
 #include "engine/rendezvous.h"
 #include "engine/share.h"
@@ -82,57 +83,6 @@ static ALWAYS_INLINE bool joins_run(uint64_t word)
     return likely(is_short(word)) || (is_in_ring(word) && !engine.crowded);
 }
 
-enum { RUN_MESSAGES = 128, RUN_BYTES = 128 << 10, FETCHED_AHEAD = 4 * CACHE_LINE };
-
-// A run's budget is in bytes, and each message is charged a share of it besides.
-static ALWAYS_INLINE bool run_goes_on(const struct ring_end *in, uint64_t *end)
-{
-    *end -= RUN_BYTES / RUN_MESSAGES;
-    return likely(engine.posted.count) && likely(in->position < *end);
-}
-
-// The next message of the ring, if it is there, has at most `longest` bytes, and receive_plainly() serves.
-static ALWAYS_INLINE bool take_plainly(struct ring_end *in, uint64_t word, int process,
-                                       enum standing standing, size_t longest)
-{
-    const uint64_t telling = ~UINT64_C(0) << LABEL_SHIFT << NOTE_BITS | ON_TRAY | STAMP_MASK;
-    const uint64_t eager = (uint64_t)wire_label(WIRE_EAGER, 0) << LABEL_SHIFT;
-    uint32_t note = (word ^ eager) >> LABEL_SHIFT, bytes = word_length(word);
-    if (unlikely((word & telling) != (eager | in->stamp) || bytes > longest ||
-                 !receive_plainly(process, note, (const void *)(in->word + 1), bytes, standing)))
-        return false;
-    ring_advance(in, bytes);
-    return true;
-}
-
-// Since nothing else can look at it meanwhile, the place in the ring stays in registers.
-static ALWAYS_INLINE bool take_plain_run(struct channel *channel, enum standing standing, size_t longest)
-{
-    const int process = channel->endpoint.process;
-    const size_t posted = engine.posted.count;
-    struct ring_end in = channel->in;
-    uint64_t end = in.position + RUN_BYTES;
-    while (take_plainly(&in, ring_word(&in), process, standing, longest) && run_goes_on(&in, &end))
-        __builtin_prefetch((const char *)in.word + FETCHED_AHEAD);
-    size_t taken = posted - engine.posted.count;
-    in.count += taken * COUNT_UNIT;
-    channel->in = in;
-    return taken;
-}
-
-// This one makes no call at all.
-static NO_INLINE bool take_plain_lines(struct channel *channel)
-{
-    return list_empty(&engine.queued) ? take_plain_run(channel, SORTED, ONE_LINE)
-                                      : take_plain_run(channel, QUEUED, ONE_LINE);
-}
-
-static NO_INLINE bool take_plain_messages(struct channel *channel)
-{
-    return list_empty(&engine.queued) ? take_plain_run(channel, SORTED, SIZE_MAX)
-                                      : take_plain_run(channel, QUEUED, SIZE_MAX);
-}
-
 static ALWAYS_INLINE void take_any_run(struct channel *channel, uint64_t word)
 {
     uint64_t end = channel->in.position + RUN_BYTES;
@@ -148,9 +98,7 @@ static ALWAYS_INLINE void take_any_run(struct channel *channel, uint64_t word)
 static ALWAYS_INLINE void take_run(struct channel *channel, uint64_t word)
 {
     channel_begin_run(channel, word);
-    if (engine.wild_posted ||
-        !(word_length(word) <= ONE_LINE ? take_plain_lines(channel) : take_plain_messages(channel)))
-        take_any_run(channel, word);
+    if (!plain_take_run(channel, word)) take_any_run(channel, word);
     channel_end_run(channel);
 }
 
@@ -189,9 +137,7 @@ ALWAYS_INLINE void engine_take_answer(struct channel *channel, bool plain)
     channel_begin_run(channel, word);
     if (!plain)
         channel_take(channel, word, deliver);
-    else if (likely(take_plainly(&channel->in, word, channel->endpoint.process, LONE, FEW_LINES)))
-        channel->in.count += COUNT_UNIT;
-    else
+    else if (unlikely(!plain_take_answer(channel, word)))
         take_any_answer(channel, word);
     channel_end_run(channel);
 }

@@ -114,39 +114,6 @@ ALWAYS_INLINE void receive_eager(struct peer *from, uint32_t note, const void *m
         receive_unposted(from, note, message, data, length);
 }
 
-ALWAYS_INLINE bool receive_plainly(int process, uint32_t note, const void *message, size_t bytes,
-                                   enum standing standing)
-{
-    const struct wire_envelope *head = message;
-    const struct envelope envelope = {head->context, head->tag, process, note};
-    struct transfer *receive = standing == LONE     ? engine.lone
-                               : standing == QUEUED ? posted_first()
-                                                    : posted_in_table(&envelope);
-    if (bytes < sizeof *head || (standing == QUEUED && !receive)) __builtin_unreachable();
-    size_t length = wire_eager_length(bytes);
-    if (unlikely(!receive || !receive_is_plain(receive) || length > LONGEST_CLAIMED ||
-                 length > receive->data.bytes))
-        return false;
-    struct envelope *wanted = &receive->entry.envelope;
-    if (standing != SORTED && unlikely(!envelopes_equal(wanted, &envelope))) {
-        if (!envelope_accepts(wanted, &envelope)) return false;
-        wanted->tag = envelope.tag, wanted->process = process;
-    }
-    wanted->note = note;
-    if (unlikely(length < receive->data.bytes)) warming_note_unfilled(receive, length);
-    receive->length = length;
-    receive->completion.done = true;
-    if (standing == LONE)
-        posted_remove(receive);
-    else
-        posted_count_out(receive);
-    if (length < WIRE_LONG_DATA)
-        copy_bytes(receive->data.base, head + 1, length);
-    else
-        reduction_kernels->copy(receive->data.base, (const char *)message + WIRE_LONG_OFFSET, length);
-    return true;
-}
-
 // It must not pass an earlier message.
 bool receive_from_self(struct peer *self, struct envelope envelope, const struct span *data)
 {

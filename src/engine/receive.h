@@ -4,21 +4,6 @@
 #include "engine/warming.h"
 
 void receive_eager(struct peer *from, uint32_t note, const void *message, size_t bytes);
-
-// Where the posted receives stand; see posted.h.
-enum standing { LONE, QUEUED, SORTED };
-
-// The same for the commonest receive: it takes a short message as it is, and its end sets nothing going. So
-// this calls nothing that could look at a transport. For any other it does nothing, and returns false. Of
-// sorted receives, none may be wild.
-bool receive_plainly(int process, uint32_t note, const void *message, size_t bytes, enum standing standing);
-
-static ALWAYS_INLINE bool receive_is_plain(const struct transfer *receive)
-{
-    return !((uintptr_t)receive->data.layout | (uintptr_t)receive->combine.kernel |
-             (uintptr_t)receive->completion.then);
-}
-
 // Copies straight into a posted receive of this process, if that is possible now.
 bool receive_from_self(struct peer *self, struct envelope envelope, const struct span *data);
 void receive_first(struct peer *from, uint32_t note, const struct wire_first *first, size_t bytes);

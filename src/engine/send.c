@@ -58,10 +58,12 @@ static NO_INLINE void send_in_stream(struct channel *channel, uint32_t note, uin
                                        &(struct span){.base = (char *)data, .bytes = bytes}));
 }
 
-static ALWAYS_INLINE bool joins_stream(const struct channel *channel, size_t bytes)
+// A message to this process may have a way with one copy.
+static ALWAYS_INLINE bool joins_stream(const struct peer *peer, size_t bytes)
 {
-    return bytes > WIRE_LONG_DATA && bytes < SHORTEST_TRICKLE && channel->index != node.me &&
-           channel_is_streaming(channel, WIRE_LONG_OFFSET + bytes) &&
+    const struct channel *channel = channel_of(peer->endpoint);
+    return bytes > WIRE_LONG_DATA && bytes < SHORTEST_TRICKLE && bytes < peer->whole_below &&
+           peer->process != job.rank && channel_is_streaming(channel, WIRE_LONG_OFFSET + bytes) &&
            ring_has_room(channel, WIRE_LONG_OFFSET + bytes);
 }
 
@@ -76,7 +78,7 @@ ALWAYS_INLINE bool send_short(struct envelope to, const struct span *data)
         send_into_ring(channel, to, span_again(data));
     else if (data->bytes < WIRE_LONG_DATA)
         send_lines(channel, to.note, to.context, to.tag, data->base, data->bytes);
-    else if (joins_stream(channel, data->bytes))
+    else if (joins_stream(peer, data->bytes))
         send_in_stream(channel, to.note, to.context, to.tag, data->base, data->bytes);
     else
         return false;

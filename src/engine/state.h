@@ -100,7 +100,7 @@ bool engine_advance(void);
 // between them.
 bool engine_take_streams(void);
 // For one that expects a message there at any moment: may take it, and looks at nothing else. `plain`
-// says that it is likely to suit receive_plainly().
+// says that it is likely to be for a plain receive; see plain.h.
 struct channel;
 void engine_take_answer(struct channel *channel, bool plain);
 // Fills in what to sleep on, and returns how many descriptors that is; 0 if there is work already.

@@ -4,7 +4,7 @@
 #include "base/counters.h"
 #include "engine/control.h"
 #include "engine/peer.h"
-#include "engine/receive.h"
+#include "engine/plain.h"
 #include "engine/stall.h"
 #include "engine/state.h"
 #include "engine/turns.h"

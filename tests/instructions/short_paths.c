@@ -54,6 +54,19 @@ static void receive_16_of_two_lines(void)
     MPI_Waitall(STREAM, requests, MPI_STATUSES_IGNORE);
 }
 
+static void send_16_of_one_line(void)
+{
+    for (int i = 0; i < STREAM; i++) send();
+}
+
+static void receive_16_of_one_line(void)
+{
+    MPI_Request requests[STREAM];
+    for (int i = 0; i < STREAM; i++)
+        MPI_Irecv(got + i, 1, MPI_DOUBLE, !rank, TAG, MPI_COMM_WORLD, &requests[i]);
+    MPI_Waitall(STREAM, requests, MPI_STATUSES_IGNORE);
+}
+
 static void barrier(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
@@ -102,6 +115,14 @@ static void fetch_and_add(void)
     MPI_Win_flush(1, window);
 }
 
+static void put_and_get(void)
+{
+    MPI_Put(given, 1, MPI_DOUBLE, 1, 0, 1, MPI_DOUBLE, window);
+    MPI_Win_flush(1, window);
+    MPI_Get(got, 1, MPI_DOUBLE, 1, 0, 1, MPI_DOUBLE, window);
+    MPI_Win_flush(1, window);
+}
+
 static void duplicate_and_free(void)
 {
     MPI_Comm copy;
@@ -132,12 +153,12 @@ static void nothing(void) {}
 
 #define COUNT(measured, answering) count(#measured, measured, answering)
 
-static void count_on_window(const char *name)
+static void count_on_window(const char *name, void (*measured)(void))
 {
     long *counter;
     MPI_Win_allocate(sizeof *counter, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &counter, &window);
     MPI_Win_lock_all(0, window);
-    count(name, fetch_and_add, nothing);
+    count(name, measured, nothing);
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
 }
@@ -147,7 +168,7 @@ static void count_with_threads_allowed(void)
     enum { TO_BE_FAVOURED = 300 };
     for (int i = 0; i < TO_BE_FAVOURED; i++) MPI_Barrier(MPI_COMM_SELF);
     count("multiple_send", send, receive);
-    count_on_window("multiple_fetch_and_add");
+    count_on_window("multiple_fetch_and_add", fetch_and_add);
 }
 
 static void count_without_threads(void)
@@ -159,6 +180,7 @@ static void count_without_threads(void)
     COUNT(irecv_wait, send);
     COUNT(send_16_of_two_lines, receive_16_of_two_lines);
     COUNT(receive_16_of_two_lines, send_16_of_two_lines);
+    COUNT(receive_16_of_one_line, send_16_of_one_line);
     COUNT(barrier, barrier);
     COUNT(ibarrier_wait, ibarrier_wait);
     COUNT(allreduce, allreduce);
@@ -170,7 +192,8 @@ static void count_without_threads(void)
     MPI_Allreduce_init(given, got, 3, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &persistent);
     COUNT(start_wait, start_wait);
     MPI_Request_free(&persistent);
-    count_on_window("fetch_and_add");
+    count_on_window("fetch_and_add", fetch_and_add);
+    count_on_window("put_and_get", put_and_get);
 }
 
 // The arguments are "single" or "multiple", and a file of one zero byte.

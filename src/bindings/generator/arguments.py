@@ -128,7 +128,8 @@ def _array(parameter: Parameter, kind: Number | Handle, large: bool, uses: list[
     each = f"for (int64_t i = 0, end = {parameter.length}; i < end; i++)"
     if isinstance(kind, Handle) and kind.raw:
         check = [f"const struct {kind.name} *found;", *_take(parameter, kind, f"{name}[i]", "found", [])]
-        return Passage(name, f"({core_type(parameter)}){name}", before=[_refuse_null(parameter, name), *_block(each, check)])
+        return Passage(name, f"({core_type(parameter)}){name}",
+                       before=[_refuse_null(parameter, name), *_block(each, check)])
     setting: list[str] = []
     if _is_converted(parameter, kind, large):
         passage = Passage(f"given_{name}", name, clean_up=[f"scratch_release(&{name}_space);"])
