@@ -58,7 +58,7 @@ enum { LONGEST_CLAIMED = 34 * CACHE_LINE };
 enum { OPENING = 30 * CACHE_LINE }; // of a long message
 
 bool channel_find_room(struct channel *channel, uint64_t until);
-// The same for a message that is to be written, which may take half a microsecond.
+// The same for a message that is to be written, which may take a microsecond.
 bool channel_gather_room(struct channel *channel, uint64_t until);
 // Whether a long message would go on one just now.
 bool channel_takes_tray(struct channel *channel, size_t bytes);
