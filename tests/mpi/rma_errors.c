@@ -41,6 +41,7 @@ static void wrong_arguments(const struct window *w)
             "same basic type");
     REFUSED(MPI_Accumulate(data, 1, MPI_FLOAT, 0, at, 1, MPI_FLOAT, MPI_BOR, win), MPI_ERR_OP, "MPI_BOR");
     REFUSED(MPI_Accumulate(data, 1, MPI_INT, 0, at, 1, MPI_INT, MPI_NO_OP, win), MPI_ERR_OP, "MPI_NO_OP");
+    REFUSED(MPI_Fetch_and_op(data, data + 1, MPI_FLOAT, 0, at, MPI_BOR, win), MPI_ERR_OP, "MPI_BOR");
     REFUSED(MPI_Compare_and_swap(data, data, data + 1, MPI_FLOAT, 0, at, win), MPI_ERR_TYPE, "MPI_FLOAT");
     if (w->kind == DYNAMIC) return;
     REFUSED(MPI_Win_attach(win, data, 4), MPI_ERR_RMA_FLAVOR, "MPI_Win_create_dynamic");
@@ -96,7 +97,10 @@ int main(void)
         struct window w = open_window(kind, CELLS);
         MPI_Win_set_errhandler(w.win, MPI_ERRORS_RETURN);
         wrong_synchronisation(&w);
-        MPI_Win_lock_all(0, w.win);
+        // A refused operation does not show that the fence has opened an epoch.
+        MPI_Win_fence(0, w.win);
+        wrong_arguments(&w);
+        CHECK(MPI_Win_lock_all(0, w.win), MPI_SUCCESS);
         wrong_arguments(&w);
         if (kind == DYNAMIC) unattached_memory(&w);
         CHECK(MPI_Win_unlock_all(w.win), MPI_SUCCESS);

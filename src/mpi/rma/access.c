@@ -26,14 +26,12 @@ static ALWAYS_INLINE int admit(struct win *win, struct target *target)
 }
 
 // Gives the memory with an offset for its base, or leaves it empty if there is nothing to do.
-static ALWAYS_INLINE int locate(struct win *win, struct place place, struct span *memory)
+static ALWAYS_INLINE int locate(const struct win *win, struct place place, struct span *memory)
 {
-    if (unlikely(place.rank == MPI_PROC_NULL)) return MPI_SUCCESS;
-    struct target *target = &win->targets[place.rank];
-    int error = admit(win, target);
+    const struct target *target = &win->targets[place.rank];
     int64_t offset, bytes = place.count * place.layout->size;
     struct win_region reach;
-    if (unlikely(error || !bytes)) return error;
+    if (unlikely(!bytes)) return MPI_SUCCESS;
     if (unlikely(__builtin_mul_overflow(place.displacement, target->unit, &offset) ||
                  !reach_of(place.layout, offset, place.count, &reach) || reach.start < 0 ||
                  reach.end > target->size))
@@ -103,9 +101,9 @@ static ALWAYS_INLINE int perform(struct win *win, int rank, struct errand errand
 static ALWAYS_INLINE int issue(struct win *win, struct place place, struct errand errand,
                                struct request **request)
 {
+    if (unlikely(place.rank == MPI_PROC_NULL)) return finish_at_once(win, request);
     int error = locate(win, place, &errand.memory);
     if (unlikely(error)) return error;
-    if (unlikely(place.rank == MPI_PROC_NULL)) return finish_at_once(win, request);
     if (errand.operation != COMPARE_AND_SWAP)
         error = check_fit(errand.operand.bytes, "origin", errand.memory.bytes, "target");
     if (errand.kind < ORDER_GET)
@@ -113,6 +111,7 @@ static ALWAYS_INLINE int issue(struct win *win, struct place place, struct erran
     else if (!error)
         error = check_fit(errand.memory.bytes, "target", errand.result.bytes,
                           errand.kind == ORDER_GET ? "origin" : "result");
+    if (likely(!error)) error = admit(win, &win->targets[place.rank]);
     return unlikely(error) ? error : perform(win, place.rank, errand, request);
 }
 
@@ -220,9 +219,10 @@ static ALWAYS_INLINE struct span usual_memory(struct win *win, OPERANDS, TARGET)
     if (unlikely(!is_member(win, rank) || count != target_count || datatype != target_datatype)) return none;
     const struct target *target = &win->targets[rank];
     int64_t offset, bytes = count * layout->size;
-    if (unlikely(!layout->dense || layout->true_lower_bound || !win_admits_at_once(win, target))) return none;
+    if (unlikely(!layout->dense || layout->true_lower_bound)) return none;
     if (__builtin_mul_overflow(displacement, target->unit, &offset)) return none;
     if (unlikely(offset < 0 || (uint64_t)offset + (uint64_t)bytes > (uint64_t)target->size)) return none;
+    if (unlikely(!win_admits_at_once(win, target))) return none;
     return span_of_bytes((char *)(intptr_t)offset, (size_t)bytes);
 }
 
@@ -272,9 +272,10 @@ ALWAYS_INLINE int core_get(void *origin, OPERANDS, TARGET, struct win *win)
 
 ALWAYS_INLINE int core_accumulate(const void *origin, OPERANDS, TARGET, struct op *op, struct win *win)
 {
-    struct span memory = usual_memory(win, PLAIN);
-    if (unlikely(!memory.bytes || !win->direct || !op_applies(op, datatype) || !op_reads_origin(op)))
-        return core_raccumulate(origin, PLAIN, op, win, NULL);
+    struct span memory = {0};
+    if (likely(win->direct && op_applies(op, datatype) && op_reads_origin(op)))
+        memory = usual_memory(win, PLAIN);
+    if (unlikely(!memory.bytes)) return core_raccumulate(origin, PLAIN, op, win, NULL);
     win->unflushed |= STORES;
     update_memory(win, &win->guards[rank].updating, op->operation, datatype->layout->element,
                   as_mapped(win, rank, memory), span_of_bytes(origin, memory.bytes), (struct span){0});
@@ -293,8 +294,10 @@ ALWAYS_INLINE int core_fetch_and_op(const void *origin, void *result, struct dat
 {
     int error = check_single(datatype);
     if (unlikely(error)) return error;
-    struct span memory = usual_memory(win, 1, datatype, rank, displacement, 1, datatype);
-    if (unlikely(!memory.bytes || !win->direct || !op_applies(op, datatype)))
+    struct span memory = {0};
+    if (likely(win->direct && op_applies(op, datatype)))
+        memory = usual_memory(win, 1, datatype, rank, displacement, 1, datatype);
+    if (unlikely(!memory.bytes))
         return core_rget_accumulate(origin, 1, datatype, result, 1, datatype, rank, displacement, 1, datatype,
                                     op, win, NULL);
     win->unflushed |= STORES;

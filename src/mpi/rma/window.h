@@ -236,7 +236,8 @@ int win_quiesce(struct win *win);
 // Collective, by messages alone.
 int win_barrier(struct win *win);
 
-// For an operation, which shows that the last fence has opened an epoch if nothing else has.
+// For an operation that has passed all other checks, since it shows that the last fence has opened an epoch
+// if nothing else has.
 static ALWAYS_INLINE bool win_admits_at_once(struct win *win, const struct target *target)
 {
     if (likely(target->epoch >= EPOCH_STARTED) || win->fence_used) return true;
