@@ -42,14 +42,13 @@ static inline void cpu_relax(void)
 
 // The same for a wait that is likely to end soon. x86's pause can last half as long as a line takes to cross
 // between cores. This only keeps the next look from starting before all earlier instructions are done.
-static inline void cpu_blink(void)
-{
 #if defined(__x86_64__)
-    __builtin_ia32_lfence();
+enum { BLINKS_PER_RELAX = 4 };
+#define cpu_blink __builtin_ia32_lfence
 #else
-    cpu_relax();
+enum { BLINKS_PER_RELAX = 1 };
+#define cpu_blink cpu_relax
 #endif
-}
 
 // Lets about three cycles pass for each tick, and no later load start meanwhile.
 static inline void cpu_delay(unsigned ticks)

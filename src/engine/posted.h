@@ -40,7 +40,7 @@ static ALWAYS_INLINE void posted_add(struct transfer *receive)
     }
 }
 
-// For one that is not lone, and not counted as wild.
+// For one that is not lone. It leaves the count of wild ones to the caller.
 static ALWAYS_INLINE void posted_count_out(struct transfer *receive)
 {
     table_remove(&engine.posted, &receive->entry);

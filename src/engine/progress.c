@@ -117,7 +117,7 @@ NO_INLINE bool engine_take_streams(void)
 // The fair turn is left to engine_advance(), so that quick answers starve nothing.
 static ALWAYS_INLINE uint64_t spin_for_answer(const struct channel *channel)
 {
-    enum { MOST_SPINS = 64 };
+    enum { MOST_SPINS = 16 * BLINKS_PER_RELAX };
     if ((shm.turn + 1) % FAIR_TURN == 0) return 0;
     shm.turn++;
     uint64_t word = 0;

@@ -51,7 +51,7 @@ struct transfer {
     struct entry entry;           // the caller sets the envelope; a receive ends with the message's own there
     struct span data;
     // Receives only. With a kernel, each piece that arrives is combined with `operand` into `data`, which
-    // then has no layout. The caller sets `kernel`, to NULL for a plain receive.
+    // then has no layout. The caller sets `kernel`, to NULL if there is none.
     struct {
         reduce_kernel *kernel;
         const char *operand;
@@ -72,7 +72,7 @@ struct transfer {
 };
 
 // The two parts of send_now(). The first serves most short messages within the node, and makes no call unless
-// it does.
+// it sends.
 bool send_short(struct envelope to, const struct span *data);
 bool send_otherwise(struct envelope to, const struct span *data);
 

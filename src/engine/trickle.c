@@ -40,7 +40,7 @@ bool trickle_send(struct channel *channel, uint32_t label, const struct trickle_
 
 size_t trickle_await(const struct trickle_mark *mark)
 {
-    enum { SPINS_PER_YIELD = 16384 }; // the writer may have lost its core
+    enum { SPINS_PER_YIELD = 4096 * BLINKS_PER_RELAX }; // the writer may have lost its core
     size_t length;
     for (unsigned spins = 1; !(length = atomic_load_explicit(&mark->length, memory_order_acquire)); spins++) {
         cpu_blink();

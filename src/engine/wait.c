@@ -13,7 +13,7 @@
 #include <poll.h>
 
 enum {
-    TURNS_PER_CLOCK_READ = 128,
+    TURNS_PER_CLOCK_READ = 128, // or half as many of a network's, which are longer
     STREAM_RECEIVES = 8,
     SPIN_TIME = 20 * MICROSECOND,
     SUMMON_AFTER = 50 * MICROSECOND,
@@ -116,7 +116,10 @@ static ALWAYS_INLINE void spin(const struct patience *patience)
 {
     if (unlikely(engine.posted.count >= STREAM_RECEIVES) && patience->idle_turns == 1)
         rhythm_lag(engine.posted.count);
-    cpu_blink();
+    if (patience->idle_since)
+        cpu_relax(); // a longer wait leaves more to the core's other thread
+    else
+        cpu_blink();
 }
 
 static ALWAYS_INLINE void after_turn(struct patience *patience, bool busy, const struct completion *awaited,
@@ -126,7 +129,8 @@ static ALWAYS_INLINE void after_turn(struct patience *patience, bool busy, const
     if (unlikely(gate.locking) && (busy || !patience->idle_turns)) gate_rouse();
     if (busy)
         *patience = (struct patience){.began = patience->began};
-    else if (++patience->idle_turns < TURNS_PER_CLOCK_READ && !engine.crowded)
+    else if (++patience->idle_turns < (engine.network ? TURNS_PER_CLOCK_READ / 2 : TURNS_PER_CLOCK_READ) &&
+             !engine.crowded)
         spin(patience);
     else
         idle(patience, awaited, probed);

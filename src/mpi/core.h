@@ -1,6 +1,7 @@
 // This room is MPI's meaning, written once for every ABI and language. A function named core_* is the body of
 // a row of the API table, and its prototype is generated, in "core/CHAPTER.h". It runs inside the gate, on
 // arguments that have passed the table's checks, with objects in place of handles and NULL for a null handle.
+// Only a kind named raw_* stays a handle.
 // It returns MPI_SUCCESS or fail(CLASS, ...). An object that it gives out comes with one reference.
 // The room is compiled once for each ABI, with that one's constants: assume nothing of their values or order.
 #pragma once

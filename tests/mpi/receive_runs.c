@@ -75,6 +75,19 @@ static void send(int round, int i, int dest, MPI_Comm comm)
     MPI_Send(message, plans[i].length, MPI_BYTE, dest, i / 2, comm);
 }
 
+// Nothing is on its way, so the second start can be cancelled.
+static void restart_and_free(MPI_Request *request)
+{
+    MPI_Status status;
+    int cancelled;
+    MPI_Start(request);
+    MPI_Cancel(request);
+    MPI_Wait(request, &status);
+    MPI_Test_cancelled(&status, &cancelled);
+    CHECK(cancelled, true);
+    MPI_Request_free(request);
+}
+
 static void check_receive(int round, int i, int source, bool any_cramped)
 {
     const struct plan *plan = &plans[i];
@@ -82,7 +95,7 @@ static void check_receive(int round, int i, int source, bool any_cramped)
     for (int at = 0; at < kept * step + 32; at++)
         CHECK(slots[i][at], at % step || at / step >= kept ? UNTOUCHED : byte_of(round, i, at / step));
     CHECK(requests[i] == MPI_REQUEST_NULL, plan->kind != RESTARTED);
-    if (plan->kind == RESTARTED) MPI_Request_free(&requests[i]);
+    if (plan->kind == RESTARTED) restart_and_free(&requests[i]);
     if (any_cramped) CHECK(statuses[i].MPI_ERROR, plan->kind == CRAMPED ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
     if (plan->kind == FREED) return;
     MPI_Get_count(&statuses[i], MPI_BYTE, &count);

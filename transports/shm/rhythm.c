@@ -5,7 +5,8 @@
 // Delays are in ticks. With these steps, three first looks in four find the message, and more where it comes
 // from further away and a miss costs more.
 enum { LATER = 3, SOONER = 1, GROWTH = 128, HITS_TO_HURRY = 64 };
-enum { SHORTEST_DELAY = 16, LONGEST_DELAY = 1024, MOST_LOOKS = 192 }; // a shorter one is no sign of a rhythm
+enum { SHORTEST_DELAY = 16, LONGEST_DELAY = 1024 }; // a shorter one is no sign of a rhythm
+enum { MOST_LOOKS = 48 * BLINKS_PER_RELAX };
 enum { LENGTH_CLASSES = 8, TURN_WEIGHT = 512, BEFORE_TRIALS = 1024, LONGEST_FORESEEN = 33 * CACHE_LINE };
 
 // For the answers of about one length.
