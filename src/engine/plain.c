@@ -76,6 +76,7 @@ static NO_INLINE bool take_run_of_lines(struct channel *channel)
 
 static NO_INLINE bool take_run_of_any_length(struct channel *channel)
 {
+    channel_note_long(channel);
     return list_empty(&engine.queued) ? take_run(channel, SORTED, SIZE_MAX)
                                       : take_run(channel, QUEUED, SIZE_MAX);
 }

@@ -68,7 +68,7 @@ static NO_INLINE void keep(struct peer *from, uint32_t note, const void *message
 
 static ALWAYS_INLINE void note_length(struct peer *from, size_t length)
 {
-    if (length > LONGEST_CLAIMED && from->local) channel_note_long(channel_of(from->endpoint));
+    if (length > FEW_LINES && from->local) channel_note_long(channel_of(from->endpoint));
 }
 
 static NO_INLINE void receive_long(struct peer *from, struct transfer *receive, const char *data,

@@ -41,6 +41,13 @@ static void a_small_lead_is_not_enough(void **state)
     assert_int_equal(percent_streamed(&(struct filling){0}, 2000, 1.2F, INT32_MAX), 0);
 }
 
+static void a_tie_is_enough_for_streams(void **state)
+{
+    (void)state;
+    assert_in_range(percent_streamed(&(struct filling){.for_streams = true}, 2000, 1, INT32_MAX), 95, 100);
+    assert_int_equal(percent_streamed(&(struct filling){.for_streams = true}, 2000, 0.7F, INT32_MAX), 0);
+}
+
 static void streaming_that_cannot_win_is_seldom_tried(void **state)
 {
     (void)state;
@@ -93,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_way_follows_the_cores),
         cmocka_unit_test(a_small_lead_is_not_enough),
+        cmocka_unit_test(a_tie_is_enough_for_streams),
         cmocka_unit_test(streaming_that_cannot_win_is_seldom_tried),
         cmocka_unit_test(a_slow_first_sample_does_not_rule_streaming_out),
         cmocka_unit_test(interruptions_do_not_turn_the_choice),

@@ -84,11 +84,16 @@ void channel_wake(struct channel *channel);
 
 COLD void channel_populate_in(struct channel *channel);
 
-// For the reader of a message longer than LONGEST_CLAIMED. Only a stream of those passes the short lap, and
-// it will go on round the whole ring.
+// Only a stream of messages longer than FEW_LINES comes so far, and it will go on round the whole ring.
+static ALWAYS_INLINE bool ring_is_past_short_lap(const struct ring_end *end)
+{
+    return (end->position & (node.capacity - 1)) >= node.short_lap;
+}
+
+// For the reader of such a message.
 static ALWAYS_INLINE void channel_note_long(struct channel *channel)
 {
-    if (unlikely(!channel->populated_in) && (channel->in.position & (node.capacity - 1)) >= node.short_lap)
+    if (unlikely(!channel->populated_in) && ring_is_past_short_lap(&channel->in))
         channel_populate_in(channel);
 }
 
@@ -119,7 +124,7 @@ static ALWAYS_INLINE void ring_advance(struct ring_end *end, size_t bytes)
     uint64_t next = end->position + footprint(bytes);
     end->word += footprint(bytes) / WORD_BYTES;
     if (unlikely((next ^ end->position) >= node.short_lap) &&
-        (bytes <= LONGEST_CLAIMED || (next ^ end->position) >= node.capacity)) {
+        (bytes <= FEW_LINES || (next ^ end->position) >= node.capacity)) {
         next = (end->position | (node.capacity - 1)) + 1;
         end->word = (_Atomic uint64_t *)end->ring->data;
         end->stamp = end->stamp % STAMP_MASK + 1;

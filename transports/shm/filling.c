@@ -20,9 +20,11 @@ static void begin_stage(struct filling *filling, enum filling_stage stage, int64
     filling->spent = 0;
 }
 
+// A reader that waits for this very message also pays for streaming. One that follows a stream gains by it,
+// at any distance where the two ways cost the writer about the same.
 static bool would_win(const struct filling *filling, float streaming_cost)
 {
-    const float lead = 1.25F; // since the reader also pays for streaming
+    float lead = filling->for_streams ? 0.85F : 1.25F;
     return filling->plain_cost > lead * streaming_cost;
 }
 

@@ -10,6 +10,7 @@ enum filling_stage { FILLING_NEW, FILLING_PLAIN, FILLING_TIMED_PLAIN, FILLING_TI
 // Starts as all zero.
 struct filling {
     enum filling_stage stage;
+    bool for_streams;                       // may be set where the reader has other messages to go on with
     uint8_t wins, losses;                   // of streaming: in a row, and since it was last in use
     uint8_t walkovers;                      // losses in a row for which it was not even timed
     int64_t rest;                           // bytes before the stage ends

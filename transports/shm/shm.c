@@ -65,7 +65,7 @@ static struct channel *channel_to(int index)
                                              .message_limit = node.message_limit},
                                 .out = start_of(node_ring(node.me, index)),
                                 .in = start_of(node_ring(index, node.me)),
-
+                                .ring_filling = {.for_streams = true},
                                 .mailbox = node_mailbox(index),
                                 .index = index};
     trays_init(&channel->trays, index);
