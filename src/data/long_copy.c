@@ -6,7 +6,7 @@
 #endif
 
 enum { BY_STRING, BY_STREAMING, BY_VECTORS, BY_ONE_STRING, WAY_COUNT, BY_ONE_STREAM = WAY_COUNT };
-enum { SHORTEST_STRING = 8 << 10, SLICE = 64 << 10, UNSLICED = 4 * SLICE };
+enum { SHORTEST_STRING = 32 << 10, SLICE = 64 << 10, UNSLICED = 4 * SLICE };
 enum { SOUNDED_PART = 32 << 10, SOUNDED = 2 * BY_ONE_STRING * SOUNDED_PART }; // less than UNSLICED
 
 // The C library gives up the string instruction past a length that it takes from the cache's size, and then
