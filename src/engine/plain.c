@@ -74,9 +74,10 @@ static NO_INLINE bool take_run_of_lines(struct channel *channel)
                                       : take_run(channel, QUEUED, ONE_LINE);
 }
 
-static NO_INLINE bool take_run_of_any_length(struct channel *channel)
+static NO_INLINE bool take_run_of_any_length(struct channel *channel, uint64_t word)
 {
-    channel_note_long(channel);
+    if (word_length(word) > FEW_LINES && !(word & ON_TRAY))
+        channel_note_long(channel, (const void *)channel->in.word);
     return list_empty(&engine.queued) ? take_run(channel, SORTED, SIZE_MAX)
                                       : take_run(channel, QUEUED, SIZE_MAX);
 }
@@ -84,7 +85,7 @@ static NO_INLINE bool take_run_of_any_length(struct channel *channel)
 ALWAYS_INLINE bool plain_take_run(struct channel *channel, uint64_t word)
 {
     if (engine.wild_posted) return false;
-    return word_length(word) <= ONE_LINE ? take_run_of_lines(channel) : take_run_of_any_length(channel);
+    return word_length(word) <= ONE_LINE ? take_run_of_lines(channel) : take_run_of_any_length(channel, word);
 }
 
 ALWAYS_INLINE bool plain_take_answer(struct channel *channel, uint64_t word)

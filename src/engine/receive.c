@@ -66,15 +66,15 @@ static NO_INLINE void keep(struct peer *from, uint32_t note, const void *message
     early_keep(arrival);
 }
 
-static ALWAYS_INLINE void note_length(struct peer *from, size_t length)
+static ALWAYS_INLINE void note_length(struct peer *from, const char *data, size_t length)
 {
-    if (length > FEW_LINES && from->local) channel_note_long(channel_of(from->endpoint));
+    if (length > FEW_LINES && from->local) channel_note_long(channel_of(from->endpoint), data);
 }
 
 static NO_INLINE void receive_long(struct peer *from, struct transfer *receive, const char *data,
                                    size_t length)
 {
-    note_length(from, length);
+    note_length(from, data, length);
     warming_note_long(receive, length);
     intake_whole(from, receive, data, receive_accept(receive, length));
     complete(&receive->completion);
@@ -96,7 +96,7 @@ static NO_INLINE void receive_unposted(struct peer *from, uint32_t note, const v
     if (length >= WIRE_LONG_DATA) prefetch_lines(data, MIN(length, OPENING));
     struct envelope envelope = envelope_from(from, note, message);
     struct transfer *listener = find_listener(envelope);
-    note_length(from, length);
+    note_length(from, data, length);
     if (!listener)
         keep(from, note, message, data, length);
     else if (!listener->serve || !listener->serve(listener, note, data))

@@ -71,8 +71,7 @@ static ALWAYS_INLINE void prepare_for_stream(struct channel *channel, size_t byt
     enum { CLAIMING, WIPING, WAYS, SHORTEST_CLASS = 256, TURN_WEIGHT = 128 };
     int length_class = 63 - __builtin_clzl(bytes / SHORTEST_CLASS);
 
-    if (unlikely(!channel->populated_out) &&
-        (bytes > LONGEST_CLAIMED || ring_is_past_short_lap(&channel->out))) {
+    if (unlikely(!channel->populated_out)) {
         pages_bring_in(channel->out.ring->data, node.capacity, true);
         channel->populated_out = true;
     }

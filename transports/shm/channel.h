@@ -84,16 +84,12 @@ void channel_wake(struct channel *channel);
 
 COLD void channel_populate_in(struct channel *channel);
 
-// Only a stream of messages longer than FEW_LINES comes so far, and it will go on round the whole ring.
-static ALWAYS_INLINE bool ring_is_past_short_lap(const struct ring_end *end)
+// For the reader of a message longer than FEW_LINES. One that lies in the ring is of a stream, which will go
+// round all of it. Its writer has just paused for those pages, and a second pause is best had now.
+static ALWAYS_INLINE void channel_note_long(struct channel *channel, const void *message)
 {
-    return (end->position & (node.capacity - 1)) >= node.short_lap;
-}
-
-// For the reader of such a message.
-static ALWAYS_INLINE void channel_note_long(struct channel *channel)
-{
-    if (unlikely(!channel->populated_in) && ring_is_past_short_lap(&channel->in))
+    if (unlikely(!channel->populated_in) &&
+        (uintptr_t)message - (uintptr_t)channel->in.ring->data < node.capacity)
         channel_populate_in(channel);
 }
 
