@@ -85,7 +85,7 @@ static ALWAYS_INLINE bool is_unmet(struct copy_habit *habit, size_t bytes)
 static ALWAYS_INLINE int choose_way(struct copy_habit *habit, size_t bytes, bool in_parts)
 {
     struct trial *trial = habit_trial(habit, bytes);
-    trial->costly |= in_parts;
+    trial->costly |= in_parts || bytes < SHORTEST_STRING; // streaming so little can take nine times as long
     if (unlikely(bytes >= LONGEST_CLASS)) return trial_turn(trial, 2, bytes) ? BY_ONE_STRING : BY_ONE_STREAM;
     return trial_turn(trial, bytes < UNSLICED ? BY_ONE_STRING : WAY_COUNT, bytes);
 }

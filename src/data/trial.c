@@ -40,16 +40,23 @@ static void record(struct trial *trial, int way_count, int lap, float cost)
     trial->to_beat = way ? typical_cost(trial->costs) : least_cost(trial->costs) * margin;
 }
 
+static uint32_t turns_in(int laps, size_t bytes)
+{
+    return (uint32_t)laps << MAX(LAP_BITS - (63 - __builtin_clzl(bytes)), 0);
+}
+
 void trial_begin_with(struct trial *trial, int way, size_t bytes)
 {
     trial->bytes = bytes;
     trial->way = (uint8_t)way;
-    trial->rest = way ? FIRST_REST : FIRST_REST / 2;
+    trial->rest = turns_in(way ? FIRST_REST : FIRST_REST / 2, bytes);
 }
 
 int trial_try(struct trial *trial, int way_count, size_t bytes, int64_t now)
 {
-    if (!trial->bytes && (bytes >= COSTLY_TURN || trial->costly)) {
+    if (!trial->bytes) trial->started = now;
+    bool young = trial->costly && !trial->count && !trial->lap && now - trial->started < COSTLY_AGE;
+    if (young || (!trial->bytes && bytes >= COSTLY_TURN)) {
         trial_begin_with(trial, 0, bytes);
         return 0;
     }
@@ -66,6 +73,6 @@ int trial_try(struct trial *trial, int way_count, size_t bytes, int64_t now)
         laps = (FIRST_REST << 2 * trial->count) - extra_laps;
         trial->count += trial->count < (trial->restless ? 1 : GROWTHS);
     }
-    trial->rest = ((uint32_t)laps << MAX(LAP_BITS - (63 - __builtin_clzl(bytes)), 0)) - 1;
+    trial->rest = turns_in(laps, bytes) - 1;
     return trial->way;
 }

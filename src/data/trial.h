@@ -11,13 +11,14 @@
 enum { LAPS_EACH = 4 };
 // In bytes. Such a job must first show that it is repeated enough to repay a trial.
 enum { COSTLY_TURN = 4 << 20 };
+enum { COSTLY_AGE = 400 * MICROSECOND }; // a job that is marked as costly has no trial before that
 
 // For jobs of about one length. Starts as all zero.
 struct trial {
     uint32_t rest; // turns before the clock is next read
     uint8_t way, best, last_best, lap, count;
     bool restless;                   // may be set where trials are cheap, so that they stay frequent
-    bool costly;                     // may be set where a turn is much of the program's work
+    bool costly;                     // may be set where a trial would be much of a short run
     float to_beat, costs[LAPS_EACH]; // in nanoseconds, for each byte of one turn
     int64_t started;
     size_t bytes;

@@ -113,6 +113,18 @@ static int run(struct race *race, int turns, const int64_t times[WAYS], int coun
     return count;
 }
 
+static void a_costly_job_has_no_trial_in_a_short_run(void **state)
+{
+    (void)state;
+    static const int64_t times[WAYS] = {1000, 300, 2000};
+    struct race race = {.trial.costly = true, .now = MILLISECOND};
+    for (int64_t end = race.now + COSTLY_AGE; race.now < end; race.now += times[0])
+        assert_int_equal(race.trial.rest ? trial_turn(&race.trial, WAYS, LAP)
+                                         : trial_try(&race.trial, WAYS, LAP, race.now),
+                         0);
+    assert_in_range(run(&race, 10000, times, 1), 9000, 10000);
+}
+
 static void the_fastest_way_gets_nearly_all_turns_even_when_it_changes(void **state)
 {
     (void)state;
@@ -152,6 +164,7 @@ int main(void)
         cmocka_unit_test(every_way_copies_exactly_in_every_instruction_set),
         cmocka_unit_test(the_first_copies_of_a_length_are_exact),
         cmocka_unit_test(adjacent_copies_are_one_turn),
+        cmocka_unit_test(a_costly_job_has_no_trial_in_a_short_run),
         cmocka_unit_test(the_fastest_way_gets_nearly_all_turns_even_when_it_changes),
         cmocka_unit_test(a_near_tie_goes_to_the_first_way),
         cmocka_unit_test(a_slow_start_does_not_unseat_the_first_way),
