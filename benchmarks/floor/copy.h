@@ -4,6 +4,17 @@
 #include <string.h>
 #ifdef __x86_64__
 #include <immintrin.h>
+
+static inline void store_streaming(void *to, vector value)
+{
+#if defined __AVX512F__
+    _mm512_stream_pd(to, value);
+#elif defined __AVX__
+    _mm256_stream_pd(to, value);
+#else
+    _mm_stream_pd(to, value);
+#endif
+}
 #endif
 
 enum { BY_LIBRARY, BY_VECTORS, BY_STRING, BY_STREAMING, COPIES };
@@ -17,18 +28,14 @@ static inline void copy(void *to, const void *from, size_t length, int way)
     } else if (way == BY_STRING) {
         __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
     } else if (way == BY_STREAMING) {
-#ifdef __AVX512F__
-        for (size_t i = 0; i < howmany(length, 64); i++)
-            _mm512_stream_si512((__m512i *)to + i, _mm512_loadu_si512((const __m512i *)from + i));
-#else
-        for (size_t i = 0; i < howmany(length, 16); i++)
-            _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
-#endif
+        for (size_t i = 0; i < roundup(length, LINE) / VECTOR; i++)
+            store_streaming((vector *)to + i, ((const vector *)from)[i]);
         _mm_sfence();
 #endif
     } else {
-        for (size_t i = 0; i < howmany(length, LINE); i++) {
-            ((line *)to)[i] = ((const line *)from)[i];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < roundup(length, LINE) / VECTOR; i++) {
+            ((vector *)to)[i] = ((const vector *)from)[i];
             __asm__(""); // or the compiler turns the loop back into a call
         }
     }

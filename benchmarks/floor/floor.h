@@ -52,13 +52,28 @@ static inline void fill(void *block, size_t length)
     for (size_t i = 0; i < length / sizeof(double); i++) ((double *)block)[i] = (double)(i + 1);
 }
 
-typedef double line __attribute__((vector_size(LINE), aligned(1), may_alias));
+// The processor's widest. The compiler would take a wider one through the stack, three times as slowly.
+#if defined __AVX512F__
+enum { VECTOR = 64 };
+#elif defined __AVX__
+enum { VECTOR = 32 };
+#else
+enum { VECTOR = 16 };
+#endif
+typedef double vector __attribute__((vector_size(VECTOR), aligned(1), may_alias));
+
+static inline void add_line(char *sums, const char *left, const char *right)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < LINE; at += VECTOR)
+        *(vector *)(sums + at) = *(const vector *)(left + at) + *(const vector *)(right + at);
+}
 
 // Adds doubles, in whole lines.
 static inline void add(char *sums, const char *left, const char *right, size_t length)
 {
-    for (size_t i = 0; i < length; i += LINE)
-        *(line *)(sums + i) = *(const line *)(left + i) + *(const line *)(right + i);
+#pragma GCC unroll 2
+    for (size_t at = 0; at < length; at += LINE) add_line(sums + at, left + at, right + at);
 }
 
 // main.c

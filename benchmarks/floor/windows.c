@@ -100,14 +100,13 @@ static void put_get_private(void)
 // It takes a locked instruction, or a fence, for the sum to be atomic and visible.
 static void accumulate(void)
 {
-    line *sums = (line *)windows[other];
-    const line *terms = (const line *)received;
-    size_t count = howmany(bytes, LINE);
+    char *sums = windows[other];
+    const char *terms = (const char *)received;
     if (variant && round_number++ % 2) { // begins with what the last one left in the cache
-        for (size_t i = count; i--;) sums[i] += terms[i];
+        for (size_t i = howmany(bytes, LINE); i--;)
+            add_line(sums + i * LINE, sums + i * LINE, terms + i * LINE);
     } else {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) sums[i] += terms[i];
+        add(sums, sums, terms, bytes);
     }
     atomic_thread_fence(memory_order_seq_cst);
 }
