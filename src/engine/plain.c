@@ -60,7 +60,7 @@ static ALWAYS_INLINE bool take_run(struct channel *channel, enum holder where, s
     struct ring_end in = channel->in;
     uint64_t end = in.position + RUN_BYTES;
     while (take_plainly(&in, ring_word(&in), process, where, longest) && run_goes_on(&in, &end))
-        __builtin_prefetch((const char *)in.word + FETCHED_AHEAD);
+        run_fetch_ahead(&in);
     size_t taken = posted - engine.posted.count;
     in.count += taken * COUNT_UNIT;
     channel->in = in;

@@ -16,7 +16,15 @@ bool plain_take_answer(struct channel *channel, uint64_t word);
 bool plain_take_run(struct channel *channel, uint64_t word);
 
 // For runs of any kind.
-enum { RUN_MESSAGES = 128, RUN_BYTES = 128 << 10, FETCHED_AHEAD = 4 * CACHE_LINE };
+enum { RUN_MESSAGES = 128, RUN_BYTES = 128 << 10 };
+
+// Not past the messages that are expected, since the writer may have claimed those lines.
+static ALWAYS_INLINE void run_fetch_ahead(const struct ring_end *in)
+{
+    enum { LINES_AHEAD = 4 };
+    if (likely(engine.posted.count > LINES_AHEAD))
+        __builtin_prefetch((const char *)in->word + LINES_AHEAD * CACHE_LINE);
+}
 
 // A run's budget is in bytes, and each message is charged a share of it besides.
 static ALWAYS_INLINE bool run_goes_on(const struct ring_end *in, uint64_t *end)

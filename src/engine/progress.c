@@ -87,7 +87,7 @@ static ALWAYS_INLINE void take_any_run(struct channel *channel, uint64_t word)
 {
     uint64_t end = channel->in.position + RUN_BYTES;
     do {
-        __builtin_prefetch((const char *)channel->in.word + FETCHED_AHEAD);
+        run_fetch_ahead(&channel->in);
         if (word & ON_TRAY) __builtin_unreachable();
         channel_take(channel, word, deliver);
     } while (run_goes_on(&channel->in, &end) && likely(joins_run(word = ring_peek(&channel->in))));
@@ -115,11 +115,22 @@ NO_INLINE bool engine_take_streams(void)
 }
 
 // The fair turn is left to engine_advance(), so that quick answers starve nothing.
+static ALWAYS_INLINE bool takes_quick_turn(void)
+{
+    if ((shm.turn + 1) % FAIR_TURN == 0) return false;
+    shm.turn++;
+    return true;
+}
+
+void engine_take_bursts(void)
+{
+    if (takes_quick_turn()) engine_take_streams();
+}
+
 static ALWAYS_INLINE uint64_t spin_for_answer(const struct channel *channel)
 {
     enum { MOST_SPINS = 16 * BLINKS_PER_RELAX };
-    if ((shm.turn + 1) % FAIR_TURN == 0) return 0;
-    shm.turn++;
+    if (!takes_quick_turn()) return 0;
     uint64_t word = 0;
     for (int spins = 0; spins < MOST_SPINS && unlikely(!(word = channel_look(channel))); spins++) cpu_blink();
     return word;

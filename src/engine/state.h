@@ -99,6 +99,8 @@ bool engine_advance(void);
 // For a rank with many receives posted: takes runs of messages from its node's rings, with no polls
 // between them.
 bool engine_take_streams(void);
+// The same in place of a poll, unless the fair turn is due.
+void engine_take_bursts(void);
 // For one that expects a message there at any moment: may take it, and looks at nothing else. `plain`
 // says that it is likely to be for a plain receive; see plain.h.
 struct channel;

@@ -9,6 +9,7 @@
 #include "engine/state.h"
 #include "engine/turns.h"
 #include "engine/warming.h"
+#include "transports/shm/bursts.h"
 #include "transports/shm/rhythm.h"
 #include <poll.h>
 
@@ -180,7 +181,10 @@ static ALWAYS_INLINE void await_answer(struct peer *peer, bool plain)
 // `source` is NULL, or where an answer is due.
 static NO_INLINE void wait_until_done(const struct completion *completion, struct peer *source)
 {
-    if (source) await_answer(source, false);
+    if (source)
+        await_answer(source, false);
+    else if (engine.posted.count > 1 && may_watch_one_ring())
+        bursts_await(engine_take_bursts);
     struct patience patience = {0};
     while (!completion->done) {
         bool busy = work();

@@ -16,6 +16,11 @@ struct ring_end {
     struct ring *ring;
 };
 
+// What passed one end of a ring between two waits; see bursts.h.
+struct burst {
+    uint64_t end, bytes;
+};
+
 enum { STREAM_CLASSES = 5 }; // of length, each double the last
 
 struct channel {
@@ -36,6 +41,7 @@ struct channel {
     bool claims_late;                 // for the next message out; see rhythm.c
     struct trays trays;
     struct rhythm *rhythms; // NULL until one is needed
+    struct burst burst_out, burst_in;
     struct trial streams[STREAM_CLASSES];
     struct filling ring_filling, tray_filling;
     struct filling *filling; // for the long message that is reserved; NULL if this rank read its lines last

@@ -1,0 +1,8 @@
+// In a halo exchange a rank sends each neighbour a few messages, and then waits for as many. Taken one by
+// one, each crosses between the cores alone. So where such bursts keep their lengths, their lines are fetched
+// and claimed together.
+#pragma once
+
+// For a wait with several receives posted. If bursts are due and come within a microsecond or so, this
+// fetches them and calls `take`. It stops doing so if trials show that the program runs faster without.
+void bursts_await(void (*take)(void));
