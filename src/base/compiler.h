@@ -58,6 +58,14 @@ static inline void cpu_delay(unsigned ticks)
     cpu_blink();
 }
 
+// Before the first look at a word that another core writes at about this point of its own work. The look
+// would start while earlier accesses are still under way, and so too soon. That takes the line from its
+// writer, and makes it cross twice.
+static inline void cpu_hold_back(void)
+{
+    cpu_delay(8);
+}
+
 // It must be inlined: gcc drops a call that only prefetches.
 static ALWAYS_INLINE void prefetch_lines(const char *start, size_t bytes)
 {

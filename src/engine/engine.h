@@ -20,6 +20,8 @@ int engine_shared_cores(void);
 void engine_poll(void);
 // The same, but it stops as soon as `awaited` is done.
 void engine_poll_for(const struct completion *awaited);
+// For a caller that goes on to wait. It never gives way.
+void engine_look_once(void);
 
 // For waiting on any condition: `struct patience patience = {0}; while (!ready) engine_wait_turn(&patience);`
 // Turns spin at first, then yield, then sleep, and let other threads through the gate.

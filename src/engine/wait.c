@@ -259,6 +259,11 @@ NO_INLINE void engine_poll_for(const struct completion *awaited)
     poll_for(awaited, NULL);
 }
 
+void engine_look_once(void)
+{
+    work();
+}
+
 struct arrival *arrival_poll(const struct envelope *wanted)
 {
     poll_for(NULL, wanted);

@@ -11,8 +11,8 @@ struct ring_end {
     uint64_t position;      // bytes since the start, over all laps
     uint32_t stamp;         // counts laps, so that an earlier lap's words announce nothing; never 0
     uint32_t count;         // of messages, in COUNT_UNITs
-    // The next message is guessed to be as long as the one before the last, which allows for two alternating.
-    uint32_t guess, last_bytes;
+    uint32_t guess, last_bytes, earlier_bytes; // lengths of the next message, the last and the one before
+    uint32_t steady;                           // all of those, if they are the same; or else UINT32_MAX
     struct ring *ring;
 };
 
@@ -118,6 +118,16 @@ static ALWAYS_INLINE size_t footprint(size_t bytes)
     return bytes <= ONE_LINE ? CACHE_LINE : (WORD_BYTES + bytes + CACHE_LINE - 1) & -(size_t)CACHE_LINE;
 }
 
+// The guess allows for two or three lengths that take turns, as a put, a get and a reply do.
+static ALWAYS_INLINE void ring_note_length(struct ring_end *end, uint32_t bytes)
+{
+    if (likely(bytes == end->steady)) return;
+    end->guess = bytes == end->earlier_bytes ? end->last_bytes : end->earlier_bytes;
+    end->steady = bytes == end->earlier_bytes && bytes == end->last_bytes ? bytes : UINT32_MAX;
+    end->earlier_bytes = end->last_bytes;
+    end->last_bytes = bytes;
+}
+
 // A message is never split: the one that reaches the ring's end runs over it, and the next starts a new lap.
 // Short messages end a lap early, and so keep to few lines. A stream of long ones goes on, since lines that
 // have left the reader's own cache are quicker to take back.
@@ -132,8 +142,7 @@ static ALWAYS_INLINE void ring_advance(struct ring_end *end, size_t bytes)
         end->stamp = end->stamp % STAMP_MASK + 1;
     }
     end->position = next;
-    end->guess = end->last_bytes;
-    end->last_bytes = bytes;
+    ring_note_length(end, bytes);
 }
 
 // It announces the next message only if it has the right stamp.

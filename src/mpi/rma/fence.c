@@ -44,14 +44,11 @@ NO_INLINE int win_barrier(struct win *win)
 
 static int meet(struct win *win, int own_place)
 {
-    enum { BEFORE_LOOKING = 8 };
     _Atomic uint64_t *own = &flag_at(win, own_place)->word;
     uint64_t word = atomic_fetch_add(own, RAISED) + RAISED, raised = word & ~(uint64_t)MARKED;
     bool met = word == raised;
     if (unlikely(win->fences % CALLS_PER_POLL == 0)) engine_poll(); // this member may always come last
-    // The core would look at the others' flags while earlier accesses are still under way, which is before
-    // the others raise them. That takes the lines from their writers, and makes each cross twice.
-    cpu_delay(BEFORE_LOOKING);
+    cpu_hold_back();
     for (int place = 0; place < win->size && met; place++)
         met = place == own_place || await_flag(flag_at(win, place), raised);
     if (likely(met)) return MPI_SUCCESS;

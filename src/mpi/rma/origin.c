@@ -309,6 +309,16 @@ void win_forget_idle_targets(struct win *win)
     }
 }
 
+// A rank that sends orders here is likely to be waiting for its own count. So this one claims that count's
+// line, and serves before it looks.
+static void serve_first(struct win *win, int rank)
+{
+    prefetch_to_write(&win->guards[win->rank].served[rank]);
+    cpu_hold_back();
+    engine_look_once();
+    cpu_hold_back();
+}
+
 // Afterwards, the target's orders are carried out once nothing is pending. A count in shared memory saves
 // asking, but for long operations, whose waits are timed and may sleep.
 static void confirm(struct win *win, struct target *target)
@@ -319,6 +329,7 @@ static void confirm(struct win *win, struct target *target)
     }
     _Atomic uint64_t *served = &win->guards[rank_of(win, target)].served[win->rank];
     uint64_t orders = target->orders;
+    if (target->served) serve_first(win, rank_of(win, target));
     for (struct patience patience = {0}; atomic_load_explicit(served, memory_order_acquire) < orders;)
         win_wait_for_word(&patience);
     if (target->orders == orders) target->unconfirmed = false; // or another thread has sent more
