@@ -5,7 +5,7 @@
 long *sent, *received, round_number;
 int variant;
 
-enum { FEW_LINES = BESIDE_FLAG + 4 * LINE };
+enum { FEW_LINES = BESIDE_FLAG + 4 * LINE, SHORT = 4096 };
 
 static struct box {
     _Alignas(4096) atomic_long filled;
@@ -13,6 +13,15 @@ static struct box {
 } * boxes;
 static struct flag *turns;
 static long trades, meetings;
+static bool holding_back;
+
+// A look at the other's flag that starts too soon takes the line from its writer, and makes it cross twice.
+static void hold_back(void)
+{
+#ifdef __x86_64__
+    for (int i = 0; holding_back && i < 4; i++) __builtin_ia32_lfence();
+#endif
+}
 
 static struct box *box_of(int writer)
 {
@@ -33,6 +42,7 @@ const void *trade_boxes(size_t length)
 {
     struct box *mine = box_of(me), *theirs = box_of(other);
     atomic_store_explicit(&mine->filled, ++trades, memory_order_release);
+    hold_back();
     const char *data = data_of(theirs, length);
     do // a few lines can cross together with the flag's
         for (size_t at = BESIDE_FLAG; length <= FEW_LINES && at < length; at += LINE)
@@ -48,20 +58,20 @@ const void *trade_boxes(size_t length)
 
 void meet(void)
 {
-    if (variant % 2 == 0) {
-        exchange();
-        return;
-    }
     meetings++;
-    post(&turns[(me + meetings) % 2], meetings);
-    await(&turns[(other + meetings) % 2], meetings);
+    long swapped = variant % 2 ? meetings : 0;
+    post(&turns[(me + swapped) % 2], meetings);
+    hold_back();
+    await(&turns[(other + swapped) % 2], meetings);
 }
 
 void measure_best(const char *name, void (*step)(void), int variants, size_t length)
 {
     if (!is_wanted(name)) return;
     double best = INFINITY;
-    for (variant = 0; variant < variants; variant++) {
+    for (int way = 0; way < (length <= SHORT ? 2 : 1) * variants; way++) {
+        variant = way % variants;
+        holding_back = way >= variants;
         exchange();
         double time = time_step(step, length);
         // The slower process counts, as in weft-bench.
