@@ -268,6 +268,11 @@ static COLD void add_layers(struct run *run, struct coll_context *context, struc
     cached->layered = true;
 }
 
+ALWAYS_INLINE bool runs_are_watched(void)
+{
+    return layer_count;
+}
+
 ALWAYS_INLINE struct run *run_create(struct coll_context *context, const struct call *call, bool persistent)
 {
     struct run *run = run_create_bare(context, call, persistent);

@@ -13,6 +13,9 @@ struct coll_context {
 
 struct run;
 
+// Whether a layer is to see every call, even one that has nothing to do.
+bool runs_are_watched(void);
+
 // Takes the context's next sequence number. The run keeps what it needs of the context, the call and its
 // layouts, so all may be freed at once. Only a persistent run may be started more than once.
 struct run *run_create(struct coll_context *context, const struct call *call, bool persistent);

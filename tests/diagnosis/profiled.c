@@ -21,6 +21,7 @@ int main(void)
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
     MPI_Request_free(&request);
+    MPI_Barrier(MPI_COMM_SELF); // it has nothing to do, but counts
     // Rank 0 is inside the call, and has been heard from, before rank 1 starts to sleep.
     if (rank == 0)
         MPI_Sendrecv(NULL, 0, MPI_INT, 1, 0, NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

@@ -22,7 +22,8 @@ class Stats(Case):
             self.assertEqual(rows[name][:2], [str(calls), str(size)], name)
         self.assertGreaterEqual(float(rows["MPI_Sendrecv"][3]), 0.1)
         self.assertEqual([rows[name][0] for name in ("allreduce recursive", "bcast flat")], ["40", "20"])
-        self.assertEqual(rows["schedules"], ["36", "8"])
+        self.assertEqual([cells[0] for name, cells in rows.items() if name.startswith("barrier ")], ["4"])
+        self.assertEqual(rows["schedules"], ["36", "12"])
         # Two rounds of recursive doubling, and a broadcast to three ranks.
         self.assertEqual(rows["shm"][1], str(MESSAGES + 40 * 2 * 4 + 5 * 3 * 4096))
 
