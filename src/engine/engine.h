@@ -22,6 +22,9 @@ void engine_poll(void);
 void engine_poll_for(const struct completion *awaited);
 // For a caller that goes on to wait. It never gives way.
 void engine_look_once(void);
+// Before polling or waiting for several receives. It may spend a microsecond; see shm/bursts.h. True if it
+// may have completed some.
+bool engine_await_bursts(void);
 
 // For waiting on any condition: `struct patience patience = {0}; while (!ready) engine_wait_turn(&patience);`
 // Turns spin at first, then yield, then sleep, and let other threads through the gate.

@@ -178,13 +178,18 @@ static ALWAYS_INLINE void await_answer(struct peer *peer, bool plain)
     engine_take_answer(channel, plain);
 }
 
+ALWAYS_INLINE bool engine_await_bursts(void)
+{
+    return engine.posted.count > 1 && may_watch_one_ring() && bursts_await(engine_take_bursts);
+}
+
 // `source` is NULL, or where an answer is due.
 static NO_INLINE void wait_until_done(const struct completion *completion, struct peer *source)
 {
     if (source)
         await_answer(source, false);
-    else if (engine.posted.count > 1 && may_watch_one_ring())
-        bursts_await(engine_take_bursts);
+    else
+        engine_await_bursts();
     struct patience patience = {0};
     while (!completion->done) {
         bool busy = work();

@@ -165,6 +165,7 @@ static int test_all(int count, struct request **requests, int *flag, struct stat
                     enum manner manner)
 {
     int pending = first_pending(0, count, requests), result = MPI_SUCCESS;
+    if (pending < count && engine_await_bursts()) pending = first_pending(pending, count, requests);
     if (pending < count) engine_poll();
     *flag = first_pending(pending, count, requests) == count;
     for (int i = 0; *flag && i < count; i++) {
@@ -200,6 +201,7 @@ static int first_finished(int count, struct request **requests)
 static int await_first(int count, struct request **requests, enum manner manner)
 {
     int first = first_finished(count, requests);
+    if (first == NONE_YET && engine_await_bursts()) first = first_finished(count, requests);
     if (first == NONE_YET && manner != WAIT) {
         engine_poll();
         return first_finished(count, requests);

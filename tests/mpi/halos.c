@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { SHAPES = 100, MOST = 12, LONGEST = 3000, UNTOUCHED = 0xEE };
+enum { SHAPES = 150, MOST = 12, LONGEST = 3000, UNTOUCHED = 0xEE };
 enum oddity { NONE, REVERSED, LAST_ANSWERS, SYNCHRONOUS, ODDITIES };
+enum manner { WAITALL, TESTALL, WAITANY, MANNERS };
 
 static int lengths[MOST], count;
 static unsigned char sent[MOST][LONGEST], received[MOST][LONGEST + 1];
@@ -31,7 +32,18 @@ static void make_shape(void)
     for (int i = 0; i < count; i++) lengths[i] = below(4) ? usual : edges[below(8)] + below(2);
 }
 
-static void exchange(int round, enum oddity oddity)
+static void complete(enum manner manner, int pending, MPI_Request *requests, MPI_Status *statuses)
+{
+    if (manner == WAITALL) MPI_Waitall(pending, requests, statuses);
+    for (int done = manner != TESTALL; !done;) MPI_Testall(pending, requests, &done, statuses);
+    for (int left = pending, index; manner == WAITANY && left; left--) {
+        MPI_Status status;
+        MPI_Waitany(pending, requests, &index, &status);
+        statuses[index] = status;
+    }
+}
+
+static void exchange(int round, enum oddity oddity, enum manner manner)
 {
     int source = (rank + size - 1) % size, dest = (rank + 1) % size;
     MPI_Request requests[2 * MOST];
@@ -48,7 +60,7 @@ static void exchange(int round, enum oddity oddity)
                                                          MPI_COMM_WORLD, &requests[count + i]);
     }
     bool has_first = oddity == LAST_ANSWERS;
-    MPI_Waitall(count - has_first, requests + has_first, statuses + has_first);
+    complete(manner, count - has_first, requests + has_first, statuses + has_first);
     MPI_Waitall(count, requests + count, MPI_STATUSES_IGNORE);
     for (int i = 0, length; i < count; i++) {
         MPI_Get_count(&statuses[i], MPI_BYTE, &length);
@@ -66,7 +78,7 @@ int main(void)
         make_shape();
         enum oddity usual = below(2) ? NONE : below(ODDITIES);
         for (int left = 1 + below(100); left--;)
-            exchange(round++, below(20) ? usual : (enum oddity)below(ODDITIES));
+            exchange(round++, below(20) ? usual : (enum oddity)below(ODDITIES), shape % MANNERS);
     }
     return finish();
 }

@@ -56,7 +56,7 @@ static NO_INLINE void fetch_trays(const struct channel *channel)
     }
 }
 
-NO_INLINE void bursts_await(void (*take)(void))
+NO_INLINE bool bursts_await(void (*take)(void))
 {
     enum { TOGETHER, ONE_BY_ONE, WAYS, TURN_WEIGHT = 1024 };
     static struct trial trial;
@@ -64,7 +64,7 @@ NO_INLINE void bursts_await(void (*take)(void))
     int count = 0;
     for (int i = 0; i < shm.watched_count; i++)
         if (expects_burst(shm.watched[i])) due[count++] = shm.watched[i];
-    if (!count || trial_turn(&trial, WAYS, TURN_WEIGHT) == ONE_BY_ONE || !await_all(due, count)) return;
+    if (!count || trial_turn(&trial, WAYS, TURN_WEIGHT) == ONE_BY_ONE || !await_all(due, count)) return false;
     for (int i = 0; i < count; i++) prefetch_lines((const char *)due[i]->in.word, due[i]->burst_in.bytes);
     for (int i = 0; i < count; i++) fetch_trays(due[i]);
     take();
@@ -72,4 +72,5 @@ NO_INLINE void bursts_await(void (*take)(void))
     for (int i = 0; i < count; i++)
         for (size_t at = 0; at < due[i]->burst_out.bytes; at += CACHE_LINE)
             prefetch_to_write((char *)due[i]->out.word + at);
+    return true;
 }

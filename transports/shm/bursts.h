@@ -2,7 +2,8 @@
 // one, each crosses between the cores alone. So where such bursts keep their lengths, their lines are fetched
 // and claimed together.
 #pragma once
+#include <stdbool.h>
 
 // For a wait with several receives posted. If bursts are due and come within a microsecond or so, this
-// fetches them and calls `take`. It stops doing so if trials show that the program runs faster without.
-void bursts_await(void (*take)(void));
+// fetches them, calls `take` and returns true. It stops if trials show that the program runs faster without.
+bool bursts_await(void (*take)(void));
