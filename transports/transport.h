@@ -50,6 +50,7 @@ struct transport_host {
     // Optional, for a transport that holds messages back. Until it is told false, the host calls progress()
     // within about REMINDER_DELAY of being told true, whatever the program does. False if it cannot.
     bool (*remind)(bool wanted);
+    const void *call_depth; // optional: an int that is 0 while the program is outside the library
 };
 enum { REMINDER_DELAY = 200 * MICROSECOND };
 

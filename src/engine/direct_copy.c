@@ -1,4 +1,5 @@
 #include "engine/direct_copy.h"
+#include "engine/peer.h"
 #include "engine/state.h"
 #include "transports/shm/cross_memory.h"
 
@@ -38,4 +39,9 @@ bool direct_copy_wins(size_t bytes, bool in_heap, bool alone)
     if (settings.shm_cross_memory != CROSS_MEMORY_AUTO) return true;
     if (alone) pattern = engine.posted_bytes >= bytes ? FLOOD : engine.offers_open ? EXCHANGE : SINGLE;
     return direct_copy_turn(&habits[in_heap][pattern], bytes, in_heap, alone);
+}
+
+bool direct_copy_has_help(int process)
+{
+    return cross_memory_sees_call(channel_of(peer_of(process)->endpoint));
 }

@@ -19,3 +19,6 @@ bool direct_copy_turn(struct direct_habit *habit, size_t bytes, bool in_heap, bo
 
 // The same for a message.
 bool direct_copy_wins(size_t bytes, bool in_heap, bool alone);
+
+// Pieces need their other end. This is true if that process of the node is in an MPI call just now.
+bool direct_copy_has_help(int process);

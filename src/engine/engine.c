@@ -15,7 +15,8 @@
 
 struct engine engine;
 
-struct transport_host engine_host = {.publish = engine_publish,
+struct transport_host engine_host = {.call_depth = &gate.depth,
+                                     .publish = engine_publish,
                                      .fetch = engine_fetch,
                                      .measure_distances = hardware_measure_distances,
                                      .deliver = engine_deliver};

@@ -59,6 +59,13 @@ size_t cross_memory_threshold(const struct channel *channel)
     return SIZE_MAX;
 }
 
+bool cross_memory_sees_call(const struct channel *channel)
+{
+    int depth = 0;
+    copy_across(channel, false, &depth, channel->mailbox->identity.call_depth_address, sizeof depth);
+    return depth;
+}
+
 void cross_memory_post(struct channel *channel, struct rdma *operation)
 {
     if (operation->kind != RDMA_PUT && operation->kind != RDMA_GET)

@@ -93,7 +93,9 @@ void node_open(const struct transport_host *host, bool alone)
                          .me = alone ? 0 : job.local_rank,
                          .processes = alone ? &job.rank : job.local_ranks};
     lay_out();
-    identity = (struct identity){.pid = getpid(), .token_address = (uintptr_t)&identity.token};
+    identity = (struct identity){.pid = getpid(),
+                                 .token_address = (uintptr_t)&identity.token,
+                                 .call_depth_address = (uintptr_t)host->call_depth};
     node.bell = bell_open(&identity.bell);
     node.helper_bell = bell_open(&identity.helper_bell);
     node.ringer = bell_open(&(struct socket_name){0});

@@ -23,7 +23,8 @@ struct socket_name {
 struct identity {
     pid_t pid;
     uint64_t token,
-        token_address; // reading it back proves that `pid` is this process in the reader's eyes too
+        token_address;           // reading it back proves that `pid` is this process in the reader's eyes too
+    uint64_t call_depth_address; // the host's
     struct socket_name bell, helper_bell;
 };
 

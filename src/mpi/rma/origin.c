@@ -10,6 +10,7 @@
 
 // Beyond this many, a new operation waits for an old one, which bounds the memory at both ends.
 enum { MOST_PENDING = 1024 };
+enum { FIRST_SHUNNING = 1 << 20, LONGEST_SHUNNING = 1 << 30 }; // in bytes
 
 enum { LEG_REPLY, LEG_ORDER, LEG_LAYOUT, LEG_OPERAND, LEG_COUNT };
 
@@ -20,6 +21,8 @@ struct trip {
     struct request *request;
     int legs_left;
     bool loose, in_pieces;
+    size_t timed_bytes; // of a long operation with a request that depends on its target, or else 0
+    int64_t due;        // for that
     void *order_copy, *exported_layout;
     struct leg {
         struct transfer transfer;
@@ -30,9 +33,27 @@ struct trip {
 
 static struct pool trips = {.bytes = sizeof(struct trip)};
 
+// A nanosecond a byte is more than the kernel's copy would have taken.
+static int64_t deadline_for(size_t bytes)
+{
+    enum { PROMPT = 50 * MICROSECOND };
+    return clock_now() + PROMPT + (int64_t)bytes;
+}
+
+static NO_INLINE void judge_promptness(struct target *target, int64_t due, size_t bytes)
+{
+    if (clock_now() <= due) {
+        target->shunning -= MIN(target->shunning, bytes);
+    } else if (target->trusted) { // one delay may make many requests late
+        target->shunned = target->shunning = MIN(MAX(4 * target->shunning, FIRST_SHUNNING), LONGEST_SHUNNING);
+        target->trusted = false;
+    }
+}
+
 static void finish_leg(struct trip *trip)
 {
     if (--trip->legs_left) return;
+    if (unlikely(trip->timed_bytes)) judge_promptness(trip->target, trip->due, trip->timed_bytes);
     struct request *request = trip->request;
     trip->win->pending--;
     trip->target->pending--;
@@ -87,6 +108,7 @@ static struct trip *begin_trip(struct win *win, struct target *target, struct re
     trip->target = target;
     trip->request = trip->order_copy = trip->exported_layout = NULL;
     trip->legs_left = 1;
+    trip->timed_bytes = 0;
     if (request) {
         *request = trip->request = request_create(&one_sided, win->comm);
         trip->request->completion.done = false;
@@ -151,17 +173,11 @@ static void send_order(struct trip *trip, const struct errand *errand)
 
 void target_await(struct target *target)
 {
-    enum { PROMPT = 50 * MICROSECOND, FIRST_SHUNNING = 1 << 20, LONGEST_SHUNNING = 1 << 30 };
     size_t bytes = target->bytes_entrusted;
-    // A nanosecond a byte is more than the kernel's copy would have taken.
-    int64_t due = bytes ? clock_now() + PROMPT + (int64_t)bytes : 0;
+    int64_t due = bytes ? deadline_for(bytes) : 0;
     target->bytes_entrusted = 0;
     for (struct patience patience = {0}; target->pending;) engine_wait_turn(&patience);
-    if (!due) return;
-    if (clock_now() > due)
-        target->shunned = target->shunning = MIN(MAX(4 * target->shunning, FIRST_SHUNNING), LONGEST_SHUNNING);
-    else
-        target->shunning -= MIN(target->shunning, bytes);
+    if (bytes) judge_promptness(target, due, bytes);
 }
 
 static ALWAYS_INLINE void count_unanswered(struct target *target)
@@ -205,23 +221,33 @@ static void copy_done(struct completion *completion)
 
 // Within a node, the two cores' copies through shared memory are often faster than the kernel's one. But they
 // need the target, which under a lock may be computing.
-// Only a flush shows how long that kept the origin waiting; a request does not.
-static bool kernel_wins(struct win *win, struct target *target, const struct errand *errand, bool requested)
+static bool kernel_wins(struct win *win, struct target *target, const struct errand *errand)
 {
     static struct direct_habit habits[2][2]; // by whether there is a lock, and whether it is a put
     size_t bytes = errand->memory.bytes;
     bool locked = is_locked(win);
     if (settings.shm_cross_memory == CROSS_MEMORY_ON) return true;
-    if (locked && (requested || !settings.background_progress)) return true;
+    if (locked && !settings.background_progress) return true;
     // Every call takes its turn, so that ranks which serve each other try the same way together.
     bool wins = direct_copy_turn(&habits[locked][errand->kind == ORDER_PUT], bytes, false, true);
     if (!locked) return wins;
-    if (target->shunned) {
-        target->shunned -= MIN(target->shunned, bytes);
-        return true;
+    // A target that computes leaves the work to its helper, which may wait milliseconds for the core.
+    if (!wins && !target->trusted && !target->shunned) {
+        target->trusted = direct_copy_has_help(win->comm->peers[rank_of(win, target)]);
+        if (!target->trusted) target->shunned = FIRST_SHUNNING;
     }
-    if (!wins) target->bytes_entrusted += bytes;
-    return wins;
+    target->shunned -= MIN(target->shunned, bytes);
+    return wins || !target->trusted;
+}
+
+// A flush shows how long the target kept the origin waiting. A request may see none, so it is timed itself.
+static void entrust(struct trip *trip, const struct errand *errand)
+{
+    size_t bytes = errand->memory.bytes;
+    if (!trip->request || errand->kind == ORDER_PUT) trip->target->bytes_entrusted += bytes;
+    if (!trip->request) return;
+    trip->timed_bytes = bytes;
+    trip->due = deadline_for(bytes * trip->target->pending);
 }
 
 // What is attached to a dynamic window may change at any time, so no key to it could be trusted.
@@ -257,13 +283,13 @@ static NO_INLINE void start_trip(struct win *win, struct target *target, const s
 {
     if (unlikely(target->lagging)) tally_await(win, target);
     bool suits = suits_copy(win, target, errand);
-    bool copies =
-        suits && (!win_is_neighbor(win, rank_of(win, target)) || kernel_wins(win, target, errand, request));
+    bool copies = suits && (!win_is_neighbor(win, rank_of(win, target)) || kernel_wins(win, target, errand));
     if (copies && (!target->asked || (target->remote && target->remote->stale)))
         target_ask_for_invitation(win, target);
     struct trip *trip = begin_trip(win, target, request);
     trip->loose = copies || (errand->kind == ORDER_GET && errand->memory.bytes > SHORT_BYTES);
     trip->in_pieces = suits && !copies;
+    if (trip->in_pieces && is_locked(win)) entrust(trip, errand);
     target->loose += trip->loose;
     if (!(copies && target->remote && go_by_copy(trip, errand))) {
         send_order(trip, errand);

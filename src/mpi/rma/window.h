@@ -59,6 +59,7 @@ struct target {
     int pending;              // operations that are not complete at this end
     int loose;                // those of them that touch its memory at no fixed place among the orders
     // For long puts and gets within a node, which go by order only while the target answers promptly.
+    bool trusted;             // it was seen in a call, and has not been late since
     size_t bytes_entrusted;   // by such orders that are pending
     size_t shunned, shunning; // how many more bytes are not to try it, and how many that was last time
     struct target *next_used;
