@@ -12,7 +12,7 @@ enum { SLEEPERS = 300, RINGS = 8 };
 static void every_sleeper_of_a_large_node_is_woken(void **state)
 {
     (void)state;
-    node_open(NULL, true);
+    node_open(&(struct transport_host){0}, true);
     int bells[SLEEPERS];
     for (int i = 0; i < SLEEPERS; i++) {
         struct socket_name name;
