@@ -1,4 +1,5 @@
 // ranks: 2 3
+// labs: later
 // Halo exchanges that keep their shape for a while, so that each burst of messages is foreseen from the last.
 // Then the shape changes, or a burst comes late or in part, and every message must still be right.
 #include "check.h"
