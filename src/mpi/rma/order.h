@@ -84,6 +84,9 @@ void order_send(struct win *win, struct target *target, enum order_kind kind);
 void target_ask_for_invitation(struct win *win, struct target *target);
 // Until nothing is pending.
 void target_await(struct target *target);
+
+// settle.c
+
 // Waits until the operations on a target, or on all if it is NULL, are complete here and, with `remotely`,
 // there too. Fails if a target has refused one.
 int win_settle(struct win *win, struct target *target, bool remotely);
