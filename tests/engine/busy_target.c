@@ -1,6 +1,6 @@
 // A long get asks nothing of a target that computes, whose helper may have to wait for the core. One that did
 // would post a receive for the reply.
-#include "../mpi/check.h"
+#include "../mpi/counter.h"
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/uio.h>
@@ -21,20 +21,6 @@ static void await(enum stage stage)
     while (board->stage != stage) sched_yield();
 }
 
-static unsigned long long posted_receives(void)
-{
-    MPI_T_pvar_session session;
-    MPI_T_pvar_handle handle;
-    unsigned long long value = 0;
-    int index, count;
-    MPI_T_pvar_session_create(&session);
-    CHECK(MPI_T_pvar_get_index("posted_queue_length", MPI_T_PVAR_CLASS_LEVEL, &index), MPI_SUCCESS);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &count);
-    CHECK(MPI_T_pvar_read(session, handle, &value), MPI_SUCCESS);
-    MPI_T_pvar_session_free(&session);
-    return value;
-}
-
 static void get_often(MPI_Win win)
 {
     int word;
@@ -44,7 +30,7 @@ static void get_often(MPI_Win win)
         MPI_Request request;
         cells[i] = -1;
         MPI_Rget(cells, WORDS, MPI_INT, 1, 0, WORDS, MPI_INT, win, &request);
-        CHECK(posted_receives(), asks);
+        CHECK(level("posted_queue_length"), asks);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         CHECK(cells[i], i);
     }

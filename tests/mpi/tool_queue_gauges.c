@@ -1,23 +1,9 @@
 // ranks: 2
 // labs: none
 // MPI_T shows the messages that have come before their receives, and the memory that holds them.
-#include "check.h"
+#include "counter.h"
 
 enum { MESSAGES = 3, BYTES = 500 };
-
-static unsigned long long level(const char *name)
-{
-    MPI_T_pvar_session session;
-    MPI_T_pvar_handle handle;
-    int index, count;
-    unsigned long long value = 0;
-    CHECK(MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_LEVEL, &index), MPI_SUCCESS);
-    MPI_T_pvar_session_create(&session);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &count);
-    CHECK(MPI_T_pvar_read(session, handle, &value), MPI_SUCCESS);
-    MPI_T_pvar_session_free(&session);
-    return value;
-}
 
 static void receive_late(char *data)
 {
